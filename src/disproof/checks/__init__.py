@@ -1,0 +1,1 @@
+"""Is the graph wrong, and where? One module per question."""

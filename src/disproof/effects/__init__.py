@@ -1,0 +1,1 @@
+"""Does what is unsettled matter? Effect ranges and sensitivity."""

@@ -1,0 +1,23 @@
+"""Small phrases that notes, summaries and error messages share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Join items as prose: "a, b and c", or "a, b and 12 more" past `most`."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """ "1 row", "1,200 rows"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def p_text(p_value: float) -> str:
+    """ "p = 0.032"; a tail too small for a float reads "p < 1e-300", never "p = 0"."""
+    return "p < 1e-300" if p_value < 1e-300 else f"p = {p_value:.2g}"
