@@ -1,0 +1,20 @@
+"""One immutable mixed graph: separation, claims, equivalence classes and adjustment. It never sees data."""
+
+from disproof.graphs.claims import BASES, Claim
+from disproof.graphs.edges import KINDS, MARKS, Edge, edge_text
+from disproof.graphs.graph import EffectCase, EffectCases, MixedGraph
+from disproof.graphs.nodes import Node, node_order
+
+__all__ = [
+    "BASES",
+    "KINDS",
+    "MARKS",
+    "Claim",
+    "Edge",
+    "EffectCase",
+    "EffectCases",
+    "MixedGraph",
+    "Node",
+    "edge_text",
+    "node_order",
+]

@@ -1,0 +1,247 @@
+"""A graph as a value: its nodes and edges, checked once, and the edits that make new graphs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+from disproof.graphs.bitsets import pick, reach
+from disproof.graphs.edges import (
+    MARKS_OF_KIND,
+    PARTLY_DIRECTED,
+    SYMMETRIC_MARKS,
+    Edge,
+    Link,
+    check_edges,
+    edge_text,
+    read_edge,
+    simplest_kind,
+)
+from disproof.graphs.members import Reading, cycle_text, read
+from disproof.graphs.nodes import Node, node_order
+from disproof.graphs.pdag import essential_graph
+from disproof.graphs.structure import Structure
+from disproof.wording import counted, listing
+
+_Graph = TypeVar("_Graph", bound="GraphValue")
+_EDGES_SHOWN = 30
+
+
+class GraphValue:
+    """The part of `MixedGraph` that stores, compares and edits; see there for the parameters."""
+
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...]
+    kind: str
+    latent: tuple[Node, ...]
+    selection: tuple[Node, ...]
+    observed: tuple[Node, ...]
+    _names: list[Node]
+    _positions: dict[Node, int]
+    _links: list[Link]
+    _drawn: Structure
+    _selection: int
+    _observed: int
+
+    def __init__(
+        self,
+        nodes: Iterable[Node] = (),
+        edges: Iterable[Any] = (),
+        *,
+        kind: str | None = None,
+        latent: Iterable[Node] = (),
+        selection: Iterable[Node] = (),
+    ) -> None:
+        store = vars(self).update
+        given_edges = [read_edge(edge) for edge in edges]
+        nodes = tuple(dict.fromkeys([*nodes, *(end for edge in given_edges for end in edge[::2])]))
+        if not nodes:
+            raise ValueError("The graph has no nodes.")
+        names = node_order(nodes)
+        positions = {name: position for position, name in enumerate(names)}
+        links = sorted({_link(positions[u], mark, positions[v]) for u, mark, v in given_edges}, key=_by_ends)
+        loops = [repr(names[u]) for u, _, v in links if u == v]
+        if loops:
+            raise ValueError(
+                f"A node cannot have an edge to itself, but there is a self-loop (a cycle) at {listing(loops)}."
+            )
+        store(nodes=nodes, _names=names, _positions=positions, _links=links, _drawn=Structure(len(names), links))
+        store(edges=tuple([(names[u], mark, names[v]) for u, mark, v in links]))
+
+        hidden, selected = self._bits(latent, "latent"), self._bits(selection, "selection")
+        if hidden & selected:
+            raise ValueError(
+                f"A node is latent or a selection node, not both: {listing(pick(names, hidden & selected))}."
+            )
+        observed = self._drawn.everything & ~hidden & ~selected
+        store(latent=pick(names, hidden), selection=pick(names, selected), _selection=selected, _observed=observed)
+        store(observed=tuple([node for node in nodes if observed >> positions[node] & 1]))
+
+        store(kind=simplest_kind({mark for _, mark, _ in links}) if kind is None else kind)
+        check_edges(self.edges, self.kind)
+        if self.kind in ("dag", "admg") and (cycles := self._drawn.cycles()):
+            raise ValueError(
+                f"{cycle_text(cycles[0][1], names)} A causal graph must be acyclic: remove or reverse one."
+            )
+        if kind is None and self.kind == "pdag" and self._is_essential():
+            store(kind="cpdag")
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A graph is immutable; use replace({name}=...) to get a changed copy.")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError("A graph is immutable.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        rebuild = partial(type(self), kind=self.kind, latent=self.latent, selection=self.selection)
+        return rebuild, (self.nodes, self.edges)
+
+    @cached_property
+    def _identity(self) -> tuple[Any, ...]:
+        return self.kind, tuple(self._names), self.edges, self.latent, self.selection
+
+    def __eq__(self, other: object) -> bool:
+        return self._identity == other._identity if isinstance(other, GraphValue) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __repr__(self) -> str:
+        lines = [edge_text(edge) for edge in self.edges[:_EDGES_SHOWN]]
+        if len(self.edges) > _EDGES_SHOWN:
+            lines.append(f"and {len(self.edges) - _EDGES_SHOWN:,} more")
+        isolated = [name for name, adjacent in zip(self._names, self._drawn.adjacent) if not adjacent]
+        groups = {"without edges": isolated, "latent": self.latent, "selection": self.selection}
+        lines += [f"{label}: {listing(nodes)}" for label, nodes in groups.items() if nodes]
+        lines += [f"invalid: {problem}" for problem in self.problems]
+        title = f"{self.kind.upper()} with {counted(len(self.nodes), 'node')} and {counted(len(self.edges), 'edge')}"
+        return "\n  ".join([title, *lines])
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        """Each way in which the graph breaks the rules of its kind, in plain words; empty if it is valid."""
+        return self._reading.problems
+
+    def replace(self: _Graph, **changes: Any) -> _Graph:
+        """A copy with other `nodes`, `edges`, `kind`, `latent` or `selection`; `kind=None` infers the kind anew."""
+        current = {name: getattr(self, name) for name in ("nodes", "edges", "kind", "latent", "selection")}
+        return type(self)(**{**current, **changes})
+
+    def relabel(self: _Graph, mapping: Mapping[Any, Node]) -> _Graph:
+        """A copy with nodes renamed; those that `mapping` leaves out keep their names."""
+        names = {node: mapping.get(node, node) for node in self.nodes}
+        shared = [repr(name) for name, count in Counter(names.values()).items() if count > 1]
+        if shared:
+            raise ValueError(f"Several nodes would be named {listing(shared)}.")
+        return self.replace(
+            nodes=names.values(),
+            edges=[(names[u], mark, names[v]) for u, mark, v in self.edges],
+            latent=[names[node] for node in self.latent],
+            selection=[names[node] for node in self.selection],
+        )
+
+    def add_edge(self: _Graph, *edge: Node) -> _Graph:
+        """A copy with the edge `u, mark, v`, or with the arrow `u, v`.
+
+        The edge replaces what the pair had, except that in a DAG or ADMG an arrow and `<->` stand
+        side by side. New nodes are appended. The kind changes only if the old one no longer fits.
+        """
+        u, mark, v = read_edge(edge)
+        beside = {"->": "<->", "<->": "->"}.get(mark) if self.kind in ("dag", "admg") else None
+        kept = [old for old in self.edges if {old[0], old[2]} != {u, v} or old[1] == beside]
+        return self._edited([*kept, (u, mark, v)])
+
+    def remove_edge(self: _Graph, *edge: Node) -> _Graph:
+        """A copy without the edge `u, mark, v`, or without whatever joins the pair `u, v`."""
+        u, mark, v = read_edge(edge)
+        target = _link(self._position(u), mark, self._position(v))
+        kept = [
+            old
+            for old, link in zip(self.edges, self._links)
+            if (link != target if len(edge) == 3 else {old[0], old[2]} != {u, v})
+        ]
+        if len(kept) == len(self.edges):
+            missing = edge_text((u, mark, v)) if len(edge) == 3 else f"between {u} and {v}"
+            raise ValueError(f"The graph has no edge {missing}.")
+        return self._edited(kept)
+
+    def _edited(self: _Graph, edges: list[Edge]) -> _Graph:
+        marks = {mark for _, mark, _ in edges}
+        fitting = MARKS_OF_KIND[self.kind]
+        if self.kind in PARTLY_DIRECTED and not any(self._drawn.spouses):
+            fitting -= {"<->"}
+        if not marks <= fitting:
+            return self.replace(edges=edges, kind=None)
+        edited = self.replace(edges=edges)
+        return edited.replace(kind="pdag") if self.kind == "cpdag" and not edited._is_essential() else edited
+
+    def adjacent(self, u: Node, v: Node) -> bool:
+        """Whether an edge of any kind joins `u` and `v`."""
+        return bool(self._drawn.adjacent[self._position(u)] >> self._position(v) & 1)
+
+    def adjacent_to(self, node: Node) -> frozenset[Node]:
+        """The nodes that an edge of any kind joins to `node`."""
+        return self._named(self._drawn.adjacent[self._position(node)])
+
+    def parents(self, node: Node) -> frozenset[Node]:
+        """The nodes with a `->` into `node`."""
+        return self._named(self._drawn.parents[self._position(node)])
+
+    def children(self, node: Node) -> frozenset[Node]:
+        """The nodes with a `->` from `node`."""
+        return self._named(self._drawn.children[self._position(node)])
+
+    def ancestors(self, node: Node) -> frozenset[Node]:
+        """The other nodes from which `->` edges lead to `node`."""
+        return self._reached(self._drawn.parents, node)
+
+    def descendants(self, node: Node) -> frozenset[Node]:
+        """The other nodes to which `->` edges lead from `node`."""
+        return self._reached(self._drawn.children, node)
+
+    def _reached(self, relation: list[int], node: Node) -> frozenset[Node]:
+        start = 1 << self._position(node)
+        return self._named(reach(relation, start) ^ start)
+
+    @cached_property
+    def _reading(self) -> Reading:
+        return read(self.kind, self._drawn, self._links, self._names)
+
+    def _is_essential(self) -> bool:
+        return not self.problems and essential_graph(self._reading.structure).parents == self._drawn.parents
+
+    def _with_links(self: _Graph, links: Iterable[Link], kind: str) -> _Graph:
+        return self.replace(edges=[(self._names[u], mark, self._names[v]) for u, mark, v in links], kind=kind)
+
+    def _named(self, nodes: int) -> frozenset[Node]:
+        return frozenset(pick(self._names, nodes))
+
+    def _has(self, node: Any) -> bool:
+        try:
+            return node in self._positions
+        except TypeError:  # unhashable
+            return False
+
+    def _position(self, node: Any, role: str = "") -> int:
+        if not self._has(node):
+            subject = f"{role} names {node!r}, which" if role else repr(node)
+            raise ValueError(f"{subject} is not a node of the graph; its nodes are {listing(map(repr, self.nodes))}.")
+        return self._positions[node]
+
+    def _bits(self, nodes: Any, role: str) -> int:
+        """The bitset of a collection of nodes, or of a single one."""
+        if isinstance(nodes, (str, bytes)) or not isinstance(nodes, Iterable):
+            nodes = [] if nodes is None else [nodes]
+        elif self._has(nodes) and not all(map(self._has, nodes)):  # a node whose name is a tuple
+            nodes = [nodes]
+        return sum({1 << self._position(node, role) for node in nodes})
+
+
+def _link(u: int, mark: str, v: int) -> Link:
+    return (v, mark, u) if v < u and mark in SYMMETRIC_MARKS else (u, mark, v)
+
+
+def _by_ends(link: Link) -> tuple[int, int, str]:
+    return link[0], link[2], link[1]

@@ -1,0 +1,43 @@
+"""Split a class of DAGs into the fewest cases that each identify one effect (Guo and Perković 2021)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from disproof.graphs.bitsets import members, merge, unshielded_layers
+from disproof.graphs.pdag import assume
+from disproof.graphs.structure import Structure
+
+
+def unsettled_step(pdag: Structure, treatment: int, outcome: int) -> int | None:
+    """The second node of a shortest possibly causal path that starts undirected; None if there is no such path.
+
+    `pdag` must be closed under Meek's rules.
+    """
+    forward = merge(pdag.children, pdag.neighbours)
+    # A path through a parent of the treatment cannot be causal: it would close a cycle.
+    within = ~(pdag.parents[treatment] | 1 << treatment)
+    if pdag.neighbours[treatment] >> outcome & 1:
+        return outcome
+    lengths = []
+    for step in members(pdag.neighbours[treatment]):
+        layers = unshielded_layers(forward, pdag.adjacent, step, forward[step] & within, within)
+        length = next((length for length, layer in enumerate(layers) if layer >> outcome & 1), None)
+        if length is not None:
+            lengths.append((length, step))
+    return min(lengths)[1] if lengths else None
+
+
+def split(pdag: Structure, treatment: int, outcome: int) -> Iterator[tuple[Structure, tuple[tuple[int, int], ...]]]:
+    """Each case as a closed graph, with the arrows assumed to reach it."""
+    pending: list[tuple[Structure, tuple[tuple[int, int], ...]]] = [(pdag, ())]
+    while pending:
+        case, assumed = pending.pop()
+        step = unsettled_step(case, treatment, outcome)
+        if step is None:
+            yield case, assumed
+            continue
+        for arrow in ((step, treatment), (treatment, step)):
+            branch = case.copy()
+            assume(branch, *arrow)
+            pending.append((branch, (*assumed, arrow)))

@@ -1,0 +1,77 @@
+"""Edge marks, and which of them each kind of graph may hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from disproof.graphs.nodes import Node
+from disproof.wording import listing
+
+Edge = tuple[Node, str, Node]
+Link = tuple[int, str, int]
+"""An edge between node positions."""
+
+MARKS = ("->", "<->", "--", "o->", "o-o", "o--")
+SYMMETRIC_MARKS = frozenset({"<->", "--", "o-o"})
+_MIRRORED = {"<-": "->", "<-o": "o->", "--o": "o--"}
+
+# PC marks conflicting colliders with "<->", so (C)PDAGs hold it, as a fault.
+MARKS_OF_KIND = {
+    "dag": frozenset({"->"}),
+    "cpdag": frozenset({"->", "--", "<->"}),
+    "pdag": frozenset({"->", "--", "<->"}),
+    "admg": frozenset({"->", "<->"}),
+    "mag": frozenset({"->", "<->", "--"}),
+    "pag": frozenset(MARKS),
+}
+KINDS = tuple(MARKS_OF_KIND)
+PARTLY_DIRECTED = ("cpdag", "pdag")
+
+
+def read_edge(edge: Any) -> Edge:
+    """`(u, mark, v)` with a mark from `MARKS`; a bare pair `(u, v)` is an arrow."""
+    parts = tuple(edge) if isinstance(edge, Iterable) and not isinstance(edge, str) else ()
+    if len(parts) not in (2, 3):
+        raise ValueError(f"An edge is (u, mark, v), such as ('a', '->', 'b'); got {edge!r}.")
+    u, mark, v = parts if len(parts) == 3 else (parts[0], "->", parts[1])
+    if mark not in MARKS:
+        if not isinstance(mark, str) or mark not in _MIRRORED:
+            known = ", ".join([*MARKS, *_MIRRORED])
+            raise ValueError(f"The edge between {u!r} and {v!r} has the unknown mark {mark!r}; use one of {known}.")
+        u, mark, v = v, _MIRRORED[mark], u
+    return u, mark, v
+
+
+def edge_text(edge: Edge) -> str:
+    """The edge as people write it: "a -> b"."""
+    return f"{edge[0]} {edge[1]} {edge[2]}"
+
+
+def simplest_kind(marks: set[str]) -> str:
+    """The kind that these marks suggest; telling a CPDAG from a PDAG takes more than marks."""
+    if not marks <= MARKS_OF_KIND["mag"]:
+        return "pag"
+    if "--" in marks:
+        return "mag" if "<->" in marks else "pdag"
+    return "admg" if "<->" in marks else "dag"
+
+
+def check_edges(edges: Sequence[Edge], kind: str) -> None:
+    """Refuse marks that `kind` cannot hold, and pairs with more edges than it allows."""
+    if kind not in KINDS:
+        raise ValueError(f"kind must be one of {', '.join(map(repr, KINDS))}; got {kind!r}.")
+    allowed = MARKS_OF_KIND[kind]
+    foreign = [edge_text(edge) for edge in edges if edge[1] not in allowed]
+    if foreign:
+        raise ValueError(f"A graph of kind {kind!r} cannot hold {listing(foreign)}. Leave kind out to infer it.")
+    if kind in ("dag", "admg"):  # the only clash left is a pair of opposed arrows, which is a cycle
+        return
+    seen: dict[frozenset[Node], Edge] = {}
+    for edge in edges:
+        other = seen.setdefault(frozenset((edge[0], edge[2])), edge)
+        if other is not edge:
+            clash = "form a cycle" if edge[1] == other[1] == "->" else "join the same two nodes"
+            raise ValueError(
+                f"{edge_text(other)} and {edge_text(edge)} {clash}; a graph of kind {kind!r} has one edge per pair."
+            )

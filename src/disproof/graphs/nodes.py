@@ -1,0 +1,36 @@
+"""Node names, and the one order in which they are sorted."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from numbers import Real
+from typing import Any, TypeVar
+
+Node = Hashable
+_AnyNode = TypeVar("_AnyNode", bound=Hashable)
+
+
+def node_order(nodes: Iterable[_AnyNode]) -> list[_AnyNode]:
+    """Sort any mix of node names, the same way in every process.
+
+    Numbers come first, by value; then strings, in Python's order; then tuples, element by
+    element; then anything else, by type and text.
+
+    Examples
+    --------
+    >>> node_order(["b", ("a", 1), 10, "a", 2])
+    [2, 10, 'a', 'b', ('a', 1)]
+    """
+    return sorted(nodes, key=_sort_key)
+
+
+def _sort_key(node: Node) -> tuple[Any, ...]:
+    if isinstance(node, str):
+        return 1, node
+    if isinstance(node, Real):
+        return 0, node
+    if isinstance(node, tuple):
+        return 2, [_sort_key(part) for part in node]
+    if isinstance(node, frozenset):  # its text follows the hash seed
+        return 3, sorted(_sort_key(part) for part in node)
+    return 4, type(node).__name__, str(node), repr(node)
