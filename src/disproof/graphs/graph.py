@@ -107,7 +107,7 @@ class MixedGraph(GraphValue):
         repeated = xs & ys | (xs | ys) & blockers
         if repeated:
             raise ValueError(
-                f"x, y and the nodes conditioned on must not overlap; they share {listing(pick(self._names, repeated))}."
+                f"x, y and the conditioning set must not overlap; they share {listing(pick(self._names, repeated))}."
             )
         return separates(self._reading.structure, xs, ys, blockers)
 
@@ -229,7 +229,7 @@ class MixedGraph(GraphValue):
             return self._dag_class.count()
         except TooConstrainedError as error:
             raise ValueError(
-                f"The DAGs are too hard to count: the edges among {listing(pick(self._names, error.args[0]))} are dense "
+                f"Too hard to count: the edges among {listing(pick(self._names, error.args[0]))} are dense "
                 "and partly directed by background knowledge. Direct more of them, or use cpdag() for an upper bound."
             ) from None
 

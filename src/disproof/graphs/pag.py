@@ -78,7 +78,7 @@ class Marks:
 
 
 def invariant_marks(mag: Structure, *, tails: bool = True) -> Marks:
-    """The PAG: the marks that every MAG equivalent to `mag` shares. Without `tails`, only its arrowheads are all there."""
+    """The PAG: the marks that every MAG equivalent to `mag` shares; `tails=False` may miss some tails."""
     marks = Marks(mag.count, [(u, "o-o", v) for u, _, v in mag.links()])
     for node, heads in enumerate(merge(mag.parents, mag.spouses)):
         for other in members(heads):
@@ -99,27 +99,29 @@ def apply_rules(marks: Marks, mag: Structure | None, *, tails: bool = True) -> N
 
 def _sweep(marks: Marks, mag: Structure | None) -> bool:
     """Rules 1 to 4, once over the circles: the one at b on the edge b o-* c."""
-    near, far = marks.near, marks.far
-    before = list(near[CIRCLE])
+    before = list(marks.near[CIRCLE])
     for b in range(marks.count):
-        for c in members(near[CIRCLE][b]):
-            into_b = near[HEAD][b]
-            if into_b & marks.strangers(c):  # rule 1
+        for c in members(marks.near[CIRCLE][b]):
+            if marks.near[HEAD][b] & marks.strangers(c):  # rule 1
                 marks.settle(b, c, TAIL)
                 marks.settle(c, b, HEAD)
-            elif far[HEAD][c] & into_b & (near[TAIL][c] | far[TAIL][b]):  # rule 2
+            elif _cannot_be_tail(marks, b, c):
                 marks.settle(b, c, HEAD)
-            elif any(
-                into_b & near[CIRCLE][c] & marks.strangers(a) for a in members(into_b & near[CIRCLE][c])
-            ):  # rule 3
-                marks.settle(b, c, HEAD)
-            elif mag is not None and (starts := marks.collider_path_starts(far[HEAD][b], c)):  # rule 4
+            elif mag is not None and (starts := marks.collider_path_starts(marks.far[HEAD][b], c)):  # rule 4
                 in_separator = (mag.anterior[first(starts)] | mag.anterior[c]) >> b & 1
                 marks.settle(b, c, TAIL if in_separator else HEAD)
                 marks.settle(c, b, HEAD)
-            elif far[TAIL][b] >> c & 1 and near[HEAD][c]:  # an undirected edge never meets an arrowhead
-                marks.settle(b, c, HEAD)
-    return before != near[CIRCLE]
+    return before != marks.near[CIRCLE]
+
+
+def _cannot_be_tail(marks: Marks, b: int, c: int) -> bool:
+    near, far = marks.near, marks.far
+    colliding = near[HEAD][b] & near[CIRCLE][c]
+    return bool(
+        far[HEAD][c] & near[HEAD][b] & (near[TAIL][c] | far[TAIL][b])  # rule 2
+        or any(colliding & marks.strangers(a) for a in members(colliding))  # rule 3
+        or (near[TAIL][c] >> b & 1 and near[HEAD][c])  # an undirected edge never meets an arrowhead
+    )
 
 
 def _sweep_tails(marks: Marks) -> bool:
