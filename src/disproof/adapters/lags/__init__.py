@@ -1,0 +1,92 @@
+"""Graphs with lags, laid over windows of a time series."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from disproof.adapters.columns import as_frame
+from disproof.adapters.graph import Graph
+from disproof.adapters.lags.process import lag_name, read_process
+from disproof.adapters.lags.rows import window_rows
+from disproof.adapters.reading import read_draft
+from disproof.wording import listing
+
+MAX_WINDOW_NODES = 2000
+
+
+class Window(NamedTuple):
+    """A graph over a few consecutive time steps, and a table with one row for each such stretch."""
+
+    graph: Graph
+    data: pd.DataFrame
+
+
+def lagged(
+    graph: Any,
+    data: Any,
+    *,
+    time: Hashable | None = None,
+    cluster: Hashable | None = None,
+    max_lag: int | None = None,
+    step: Any = None,
+) -> Window:
+    """Turn a series and a graph with lags into a window graph and table, as in ``test_graph(*lagged(graph, data))``.
+
+    Every edge repeats at every step. Two nodes that share a cause from before the window are joined by ``<->``,
+    so the window graph claims exactly the independences that hold in the endless process.
+
+    Parameters
+    ----------
+    graph : object
+        Anything that `as_graph` reads, with nodes such as ``"x[t-1]"`` or ``("x", 1)``; a plain name is the present.
+        Or a fitted VARLiNGAM, whose variables are the columns other than `time` and `cluster`, in order.
+    data : DataFrame
+        One row for each time step, in each cluster.
+    time : column name, optional
+        Numbers or dates, in any order. By default, the index if it holds dates, or else the order of the rows.
+    cluster : column name, optional
+        Tells separate series apart.
+    max_lag : int, optional
+        How far back the window reaches; by default, the graph's longest lag. A longer window also tests that no
+        longer lag is missing, and has room for the causes of earlier nodes.
+    step : number or Timedelta, optional
+        The time from one row to the next; by default, the usual shortest gap. A gap that differs from it by more
+        than a quarter is a hole.
+
+    Returns
+    -------
+    Window
+        `graph` and `data`. The present keeps its column names, and the past is named ``"x[t-1]"``. Rows are sorted
+        by cluster and time, and no window spans two clusters or a hole. Other columns keep their present value.
+    """
+    draft = read_draft(graph)
+    process = read_process(draft)
+    frame = as_frame(data, process.observed)
+    if time is True:
+        time = None
+    if draft.names == "none" or draft.text:
+        process = process.named_after([name for name in frame.columns if name not in (time, cluster)], draft)
+    if absent := [repr(name) for name in process.observed if name not in frame.columns]:
+        raise ValueError(f"data has no column for {listing(absent)}.")
+    if repeated := [repr(name) for name in frame.columns[frame.columns.duplicated()]]:
+        raise ValueError(f"data has more than one column named {listing(repeated)}.")
+
+    shortest = max(process.longest_lag, 1)
+    max_lag = shortest if max_lag is None else max_lag
+    if not isinstance(max_lag, Integral) or max_lag < shortest:
+        raise ValueError(f"max_lag must be a whole number, {shortest} or more for this graph; got {max_lag!r}.")
+    if (size := len(process.variables) * (max_lag + 1)) > MAX_WINDOW_NODES:
+        raise ValueError(f"The window would have {size:,} nodes; the limit is {MAX_WINDOW_NODES:,}.")
+    past = [(name, lag) for lag in range(1, max_lag + 1) for name in process.observed]
+    if clashes := [repr(lag_name(*node)) for node in past if lag_name(*node) in frame.columns]:
+        raise ValueError(f"data already has the column {listing(clashes)}; pass the series without lagged copies.")
+
+    order, ends = window_rows(frame, time, cluster, max_lag, step)
+    present = frame.iloc[order[ends]]
+    columns = {lag_name(name, lag): frame[name].array.take(order[ends - lag]) for name, lag in past}
+    table = pd.concat([present.reset_index(drop=True), pd.DataFrame(columns)], axis=1).set_axis(present.index)
+    return Window(process.window_graph(max_lag), table)

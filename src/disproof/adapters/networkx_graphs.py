@@ -1,0 +1,110 @@
+"""networkx graphs, in and out."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Collection, Hashable
+from functools import partial
+
+import networkx as nx
+
+from disproof.adapters.draft import ENDS, Draft, kind_to_record
+from disproof.graphs import KINDS, Edge, MixedGraph
+from disproof.graphs.edges import SYMMETRIC_MARKS
+
+# dowhy.gcm keeps these on the nodes of the very graph that a model was built from.
+MECHANISM, FITTED_PARENTS = "causal_mechanism", "parents_during_fit"
+
+
+def read_networkx(graph: nx.Graph) -> Draft:
+    plain = "->" if graph.is_directed() else "--"
+    kind = graph.graph.get("kind")
+    return Draft(
+        nodes=list(graph),
+        edges=[(u, _mark(mark, plain), v) for u, v, mark in graph.edges(data="mark")],
+        restore=partial(restore_networkx, graph),
+        kind=kind if isinstance(kind, str) and kind in KINDS else None,
+        latent=[node for node, value in graph.nodes(data="observed") if _says(value, "no", "false", "0")],
+        selection=[node for node, value in graph.nodes(data="selected") if _says(value, "yes")],
+    )
+
+
+def to_networkx(graph: MixedGraph) -> nx.DiGraph:
+    arcs: list[Edge] = list(graph.edges)
+    arcs += [(v, mark, u) for u, mark, v in graph.edges if mark in SYMMETRIC_MARKS]
+    result = nx.DiGraph() if len({(u, v) for u, _, v in arcs}) == len(arcs) else nx.MultiDiGraph()
+    result.add_nodes_from(graph.nodes)
+    result.add_nodes_from(graph.latent, observed="no")
+    result.add_nodes_from(graph.selection, selected="yes")
+    result.add_edges_from((u, v, {} if mark == "->" else {"mark": mark}) for u, mark, v in arcs)
+    if kind := kind_to_record(graph):
+        result.graph["kind"] = kind
+    return result
+
+
+def with_hidden_causes(graph: MixedGraph, taken: Collection[Hashable] = ()) -> MixedGraph:
+    """Redraw each ``<->`` as a latent parent of its two ends, under a name that neither a node nor `taken` has."""
+    confounded = [(u, v) for u, mark, v in graph.edges if mark == "<->"]
+    if not confounded:
+        return graph
+    used = {*graph.nodes, *taken}
+    hidden = []
+    edges = [edge for edge in graph.edges if edge[1] != "<->"]
+    for u, v in confounded:
+        name = f"U_{u}_{v}"
+        while name in used:
+            name += "_"
+        used.add(name)
+        hidden.append(name)
+        edges += [(name, "->", u), (name, "->", v)]
+    return MixedGraph([*graph.nodes, *hidden], edges, latent=[*graph.latent, *hidden], selection=graph.selection)
+
+
+def restore_networkx(original: nx.Graph, graph: MixedGraph, data: object = None) -> nx.Graph:
+    """`graph` in networkx, with the attributes of every node and edge that `original` has too."""
+    marked = any(_mark(mark, "") for _, _, mark in original.edges(data="mark"))
+    if graph.kind == "admg" and not marked:
+        # Whoever drew a plain DAG will hand the result to tools that read every edge as an arrow.
+        graph = with_hidden_causes(graph)
+    result = to_networkx(graph)
+    if not original.is_directed() and all(mark == "--" for _, mark, _ in graph.edges):
+        result = nx.Graph(result)
+        for _, _, attributes in result.edges(data=True):
+            attributes.clear()
+    if original.is_multigraph():
+        result = nx.MultiDiGraph(result) if result.is_directed() else nx.MultiGraph(result)
+
+    found = read_networkx(original)
+    _inherit(result.graph, original.graph, ["kind"] if found.kind else [])
+    latent, selection = set(found.latent), set(found.selection)
+    for node in result:
+        if node in original:
+            stale = ["observed"] * (node in latent) + ["selected"] * (node in selection)
+            if _parents(original, node) != _parents(result, node):
+                stale += [MECHANISM, FITTED_PARENTS]
+            _inherit(result.nodes[node], original.nodes[node], stale)
+    for u, v, attributes in result.edges(data=True):
+        if original.has_edge(u, v):
+            for old in original[u][v].values() if original.is_multigraph() else [original[u][v]]:
+                _inherit(attributes, old, ["mark"] if _mark(old.get("mark"), "") else [])
+    return result
+
+
+def _inherit(new: dict, old: dict, stale: list[str]) -> None:
+    for key, value in old.items():
+        if key not in new and key not in stale:
+            # A shared mechanism would be refitted in both models at once.
+            new[key] = copy.deepcopy(value) if key in (MECHANISM, FITTED_PARENTS) else value
+
+
+def _parents(graph: nx.Graph, node: Hashable) -> set[Hashable]:
+    return set(graph.pred[node] if graph.is_directed() else ())
+
+
+def _mark(value: object, plain: str) -> str:
+    return value if isinstance(value, str) and value in ENDS else plain
+
+
+def _says(value: object, *words: str) -> bool:
+    # pydot leaves the quotes on attribute values.
+    return value is not None and str(value).strip('"').lower() in words

@@ -1,0 +1,154 @@
+"""Edges as people type them: "a -> b <- c", in a list or on the lines of a text."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Hashable, Iterable
+from functools import partial
+from typing import Any
+
+from disproof.adapters.draft import Draft, ends_of, kind_to_record
+from disproof.adapters.text.sketch import Sketch, excerpt, roles_of
+from disproof.graphs import KINDS, MixedGraph
+from disproof.wording import listing
+
+_ARROW_SIGNS = {"→": "->", "←": "<-", "↔": "<->"}
+# A circle is the letter o, so it counts as part of a mark only with a space between it and the name.
+_MARK = r"(?:<|(?<=\s)o)-{1,3}(?:>|o(?=\s))?|-{1,3}(?:>|o(?=\s))|-{2,3}|[→←↔]"
+_QUOTED = r'"(?:[^"\\\n]|\\.)*"'
+_WHOLE_MARK = re.compile(r"[<o]?-{1,3}[>o]?")
+# An unclosed quote runs to the end of the line, so that no text is scanned twice.
+_OPEN_QUOTE = r'(?<![^\s;>-])"(?:[^"\\\n]|\\.)*"?'
+_QUOTED_OR_MARK = re.compile(rf"{_OPEN_QUOTE}|({_MARK})")
+_QUOTED_OR_BREAK = re.compile(rf"{_OPEN_QUOTE}|(;|(?:(?<!\S)//|^\s*#|(?<=\s)#(?!\d)).*)")
+_ROLE = re.compile(r"(.*)\[(latent|selected)\]", re.DOTALL)
+_KIND = re.compile(r"\[kind\s*=\s*(\w+)\]")
+_PLAIN_NAME = re.compile(r"(?!o\Z)\w+(?:[ ./]\w\w+)*(?:\[t-\d+\])?")
+_STRAY = re.compile(r"\A[>{}-]\s|\A[{}]|\s[<{}-]\Z|\s[<=~>*-]{2,}\s(?!\d)|\A[<>-]+\Z")
+
+
+def read(text: str) -> Sketch:
+    sketch = Sketch()
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            for statement in _split(_QUOTED_OR_BREAK, line)[::2]:
+                _read_statement(statement.strip().rstrip(","), sketch)
+        except ValueError as error:
+            raise ValueError(f"Line {number}: {error}") from None
+    if not sketch.edges and not sketch.kind:
+        raise ValueError(
+            f'{excerpt(text)} is not the path of a file, nor GML, DOT, dagitty or Tetrad text, and has no edge such as "a -> b".'
+        )
+    return sketch
+
+
+def write(graph: MixedGraph) -> str:
+    # A text of bare names could be anything, so one without edges always states its kind.
+    return "".join(f"{line}\n" for line in _statements(graph, state_kind=not graph.edges))
+
+
+def read_edge_list(items: Iterable[Any]) -> Draft:
+    """Each item is a statement, a (u, v) arrow or a (u, mark, v) edge."""
+    sketch = Sketch()
+    lengths = set()
+    for item in items:
+        if isinstance(item, str):
+            _read_statement(item.strip(), sketch)
+        else:
+            sketch.add_edge(*_read_tuple(item))
+            lengths.add(len(item))
+    draft = sketch.draft(partial(_restore_list, max(lengths, default=0)))
+    draft.text = not lengths
+    return draft
+
+
+def _read_tuple(item: Any) -> tuple[Hashable, str, Hashable]:
+    if not isinstance(item, (tuple, list)) or len(item) not in (2, 3):
+        raise TypeError(f'An edge must be a string such as "a -> b", (u, v) or (u, mark, v); got {excerpt(item)}.')
+    mark = item[1] if len(item) == 3 else "->"
+    if not isinstance(mark, str) or mark == "-" or not _WHOLE_MARK.fullmatch(mark):
+        raise ValueError(f"The edge {excerpt(item)} needs one of ->, <-, <->, --, o->, o-o or o-- in the middle.")
+    return item[0], ends_of(mark), item[-1]
+
+
+def _restore_list(tuple_length: int, graph: MixedGraph, data: object) -> list[Any]:
+    if not tuple_length:
+        return _statements(graph)
+    pairs = tuple_length == 2 and all(mark == "->" for _, mark, _ in graph.edges)
+    edges = [(u, v) if pairs else (u, mark, v) for u, mark, v in graph.edges]
+    return [*_declarations(graph, in_order=False), *edges]
+
+
+def _statements(graph: MixedGraph, state_kind: bool = False) -> list[str]:
+    # The order of the nodes matters to a bare array, so they are listed first unless the edges give it.
+    mentioned = list(dict.fromkeys(node for u, _, v in graph.edges for node in (u, v)))
+    lines = _declarations(graph, in_order=mentioned != list(graph.nodes), state_kind=state_kind)
+    return lines + [f"{_spell(u)} {mark} {_spell(v)}" for u, mark, v in graph.edges]
+
+
+def _declarations(graph: MixedGraph, in_order: bool, state_kind: bool = False) -> list[str]:
+    kind = graph.kind if state_kind else kind_to_record(graph)
+    joined = {node for u, _, v in graph.edges for node in (u, v)}
+    return [f"[kind={kind}]"] * bool(kind) + [
+        f"{_spell(node)} [{role}]" if role else _spell(node)
+        for node, role in roles_of(graph).items()
+        if role or in_order or node not in joined
+    ]
+
+
+def _spell(node: Hashable) -> str:
+    name = str(node)
+    return name if _PLAIN_NAME.fullmatch(name) else json.dumps(name, ensure_ascii=False)
+
+
+def _split(pattern: re.Pattern, text: str) -> list[str]:
+    """Like `re.split` with one group, but passing over the matches that are quoted names."""
+    pieces, start = [], 0
+    for match in pattern.finditer(text):
+        if match[1]:
+            pieces += [text[start : match.start()], match[1]]
+            start = match.end()
+    return [*pieces, text[start:]]
+
+
+def _read_statement(statement: str, sketch: Sketch) -> None:
+    if not statement:
+        return
+    if match := _KIND.fullmatch(statement):
+        if match[1] not in KINDS:
+            raise ValueError(f"kind must be one of {listing(KINDS)}; got {excerpt(match[1])}.")
+        sketch.kind = match[1]
+        return
+    pieces = _split(_QUOTED_OR_MARK, statement)
+    if len(pieces) == 1:
+        match = _ROLE.fullmatch(statement)
+        sketch.add_node(_name(match[1] if match else statement, statement), match[2] if match else None)
+        return
+    left = _name(pieces[0], statement)
+    for position in range(1, len(pieces), 2):
+        mark, piece = pieces[position : position + 2]
+        # In "a -> b, c -> d", the comma ends one edge and starts the next.
+        two_edges = position + 2 < len(pieces) and piece.count(",") == 1 and not re.search(r'["(\[]', piece)
+        names = [_name(part, statement) for part in (piece.split(",") if two_edges else [piece])]
+        sketch.add_edge(left, ends_of(_ARROW_SIGNS.get(mark, mark)), names[0])
+        left = names[-1]
+
+
+def _name(piece: str, statement: str) -> str:
+    name = piece.strip()
+    if name.startswith('"'):
+        try:
+            if re.fullmatch(_QUOTED, name):
+                return json.loads(name, strict=False)
+        except ValueError:
+            pass
+        raise ValueError(f'{excerpt(name)} is not one quoted name; inside quotes, write \\" and \\\\ as in JSON.')
+    if not name:
+        raise ValueError(f"{excerpt(statement)} needs a name on both sides of each mark.")
+    if _STRAY.search(name) or "\n" in name:
+        raise ValueError(
+            f"{excerpt(statement)} is not an edge. The marks are ->, <-, <->, --, o->, o-o and o--; "
+            f"if {excerpt(name)} is one name, put it in double quotes."
+        )
+    return name
