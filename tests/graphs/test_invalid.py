@@ -35,6 +35,7 @@ def check_is_diagnosed(graph):
         ("mag", "a -> b, b -- c", "b has an arrowhead from a"),
         ("pag", "a -> b, b -> c, c -> a", "cycle"),
         ("pag", "a -> b, b -> c, a <-> c, d o-> a", "not ancestral"),
+        ("pag", "a o-o b, b o-o c, c o-o d, a o-o d", "circle marks around"),
         ("pag", "a o-> b, b o-o c, d o-> c", "circle marks around"),
     ],
 )

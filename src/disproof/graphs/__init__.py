@@ -1,7 +1,7 @@
 """One immutable mixed graph: separation, claims, equivalence classes and adjustment. It never sees data."""
 
 from disproof.graphs.claims import BASES, Claim
-from disproof.graphs.edges import KINDS, MARKS, Edge, edge_text
+from disproof.graphs.edges import KINDS, MARKS, SYMMETRIC_MARKS, Edge, edge_text
 from disproof.graphs.graph import EffectCase, EffectCases, MixedGraph
 from disproof.graphs.nodes import Node, node_order
 
@@ -9,6 +9,7 @@ __all__ = [
     "BASES",
     "KINDS",
     "MARKS",
+    "SYMMETRIC_MARKS",
     "Claim",
     "Edge",
     "EffectCase",

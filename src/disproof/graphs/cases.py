@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
-from disproof.graphs.bitsets import members, merge, unshielded_layers
+from disproof.graphs.bitsets import first, members, merge, unshielded_layers
 from disproof.graphs.pdag import assume
 from disproof.graphs.structure import Structure
 
@@ -14,18 +15,20 @@ def unsettled_step(pdag: Structure, treatment: int, outcome: int) -> int | None:
 
     `pdag` must be closed under Meek's rules.
     """
+    steps = pdag.neighbours[treatment]
+    if steps >> outcome & 1:
+        return outcome
+    if next_to_outcome := steps & (pdag.parents[outcome] | pdag.neighbours[outcome]):
+        return None if pdag.parents[treatment] >> outcome & 1 else first(next_to_outcome)
     forward = merge(pdag.children, pdag.neighbours)
     # A path through a parent of the treatment cannot be causal: it would close a cycle.
     within = ~(pdag.parents[treatment] | 1 << treatment)
-    if pdag.neighbours[treatment] >> outcome & 1:
-        return outcome
-    lengths = []
-    for step in members(pdag.neighbours[treatment]):
-        layers = unshielded_layers(forward, pdag.adjacent, step, forward[step] & within, within)
-        length = next((length for length, layer in enumerate(layers) if layer >> outcome & 1), None)
-        if length is not None:
-            lengths.append((length, step))
-    return min(lengths)[1] if lengths else None
+    walks = [unshielded_layers(forward, pdag.adjacent, step, forward[step] & within, within) for step in members(steps)]
+    for layers in zip_longest(*walks, fillvalue=0):
+        for step, layer in zip(members(steps), layers):
+            if layer >> outcome & 1:
+                return step
+    return None
 
 
 def split(pdag: Structure, treatment: int, outcome: int) -> Iterator[tuple[Structure, tuple[tuple[int, int], ...]]]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from disproof.graphs.adjustment import BackDoor, back_door
 from disproof.graphs.base import GraphValue
-from disproof.graphs.bitsets import members, merge, pick, reach, union, unshielded_reach
+from disproof.graphs.bitsets import members, merge, pick, reach, size, union, unshielded_reach
 from disproof.graphs.cases import split, unsettled_step
 from disproof.graphs.claims import BASES, Basis, Claim, find_basis
 from disproof.graphs.counting import DagClass, TooConstrainedError
@@ -334,7 +334,7 @@ class MixedGraph(GraphValue):
     def _closed(self) -> Structure:
         """A valid CPDAG or PDAG with every arrow that its DAGs share."""
         closed = self._drawn.copy()
-        close(closed, closed.everything)
+        close(closed)
         return closed
 
     @cached_property
@@ -388,7 +388,7 @@ class MixedGraph(GraphValue):
                 f"The effect of {treatment} on {outcome} has over {MOST_ADJUSTMENT_SETS:,} minimal adjustment sets. "
                 "Use optimal_adjustment_set(), or take some from iter_adjustment_sets()."
             )
-        return [self._named(nodes) for nodes in sorted(found, key=lambda nodes: (len(members(nodes)), members(nodes)))]
+        return [self._named(nodes) for nodes in sorted(found, key=lambda nodes: (size(nodes), members(nodes)))]
 
     def iter_adjustment_sets(self, treatment: Node, outcome: Node) -> Iterator[frozenset[Node]]:
         """Yield the sets of `adjustment_sets` one at a time, those nearest the treatment first."""

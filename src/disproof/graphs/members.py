@@ -126,8 +126,8 @@ def _read_pag(drawn: Structure, links: Sequence[Link], names: Sequence[Node]) ->
     circled = marks.related(CIRCLE, CIRCLE)
     doubtful = reach(circled, troubled | union(marks.near[CIRCLE], troubled))
     text = (
-        f"The circle marks around {listing(pick(names, troubled), 20)} cannot be filled in to give an ancestral "
-        "graph: each choice makes a cycle, an arrowhead at an ancestor, or a collider that the graph does not show."
+        f"The circle marks around {listing(pick(names, troubled), 20)} could not be turned into arrows without "
+        "making a cycle, an arrowhead at an ancestor, or a collider that the graph does not show."
     )
     return _reading(mag, [*faults, _Fault(doubtful, "" if faults else text)], hidden_causes=True)
 
@@ -155,7 +155,10 @@ def _shows_colliders_of(marks: Marks, mag: Structure) -> bool:
 
 
 def _search(marks: Marks, names: Sequence[Node]) -> Iterator[Structure | None]:
-    """Fill in the circles depth first. Yields once per step, so that the caller can bound the work."""
+    """Fill in the circles depth first. Yields once per step, so that the caller can bound the work.
+
+    No choice makes an undirected edge: a PAG that needs one for selection bias shows it.
+    """
     pending: list[tuple[Marks, list[tuple[int, int, int]]]] = [(marks, [])]
     while pending:
         earlier, choices = pending.pop()
@@ -173,7 +176,7 @@ def _search(marks: Marks, names: Sequence[Node]) -> Iterator[Structure | None]:
         elif any(trial.near[CIRCLE]):
             u = next(node for node, circles in enumerate(trial.near[CIRCLE]) if circles)
             v = first(trial.near[CIRCLE][u])
-            for at_u, at_v in ((TAIL, TAIL), (HEAD, HEAD), (HEAD, TAIL), (TAIL, HEAD)):
+            for at_u, at_v in ((HEAD, HEAD), (HEAD, TAIL), (TAIL, HEAD)):
                 if (trial.far[CIRCLE][u] | trial.far[at_v][u]) >> v & 1:
                     pending.append((trial, [(u, v, at_u), (v, u, at_v)]))
             yield None

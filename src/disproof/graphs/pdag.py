@@ -40,40 +40,40 @@ def _can_be_sink(pdag: Structure, node: int, left: int) -> bool:
     return all(around & ~pdag.adjacent[other] == 1 << other for other in members(pdag.neighbours[node] & left))
 
 
-def close(pdag: Structure, unchecked: int) -> None:
-    """Apply Meek's four rules in place until none applies, starting from the edges at `unchecked`."""
-    while unchecked:
-        node = first(unchecked)
-        unchecked ^= 1 << node
-        for other in members(pdag.neighbours[node]):
-            for u, v in ((node, other), (other, node)):
-                if _is_forced(pdag, u, v):
-                    pdag.direct(u, v)
-                    unchecked |= _affected(pdag, u, v)
-                    break
+def close(pdag: Structure) -> None:
+    """Apply Meek's four rules in place until none applies."""
+    _follow(pdag, [(u, v) for u, children in enumerate(pdag.children) for v in members(children)])
 
 
 def assume(pdag: Structure, u: int, v: int) -> None:
     """In a closed graph, turn `u -- v` into `u -> v` and close it again, in place."""
     pdag.direct(u, v)
-    close(pdag, _affected(pdag, u, v))
+    _follow(pdag, [(u, v)])
 
 
-def _affected(pdag: Structure, u: int, v: int) -> int:
-    return 1 << u | 1 << v | pdag.adjacent[u] & pdag.adjacent[v]
+def _follow(pdag: Structure, arrows: list[tuple[int, int]]) -> None:
+    while arrows:
+        for u, v in _forced_by(pdag, *arrows.pop()):
+            if pdag.neighbours[u] >> v & 1:
+                pdag.direct(u, v)
+                arrows.append((u, v))
 
 
-def _is_forced(pdag: Structure, u: int, v: int) -> bool:
-    parents, adjacent = pdag.parents, pdag.adjacent
-    if parents[u] & ~adjacent[v] or pdag.children[u] & parents[v]:  # rules 1 and 2
-        return True
-    beside = pdag.neighbours[u] & ~(1 << v)
-    for middle in members(adjacent[u] & parents[v]):
-        if beside >> middle & 1 and beside & parents[v] & ~adjacent[middle] != 1 << middle:  # rule 3
-            return True
-        if beside & parents[middle] & ~adjacent[v]:  # rule 4
-            return True
-    return False
+def _forced_by(pdag: Structure, a: int, b: int) -> list[tuple[int, int]]:
+    """The arrows that follow from those instances of Meek's rules in which `a -> b` takes part."""
+    parents, children, neighbours, adjacent = pdag.parents, pdag.children, pdag.neighbours, pdag.adjacent
+    if not neighbours[a] | neighbours[b]:
+        return []
+    forced = [(b, c) for c in members(neighbours[b] & ~adjacent[a])]  # rule 1
+    forced += [(a, c) for c in members(neighbours[a] & children[b])]  # rule 2: a -> b -> c
+    forced += [(c, b) for c in members(neighbours[b] & parents[a])]  # rule 2: c -> a -> b
+    if colliding := parents[b] & ~adjacent[a] & ~(1 << a):  # rule 3
+        forced += [(c, b) for c in members(neighbours[a] & neighbours[b]) if neighbours[c] & colliding]
+    if after := children[b] & ~adjacent[a]:  # rule 4: a -> b -> d
+        forced += [(c, d) for c in members(neighbours[a] & adjacent[b]) for d in members(neighbours[c] & after)]
+    if before := parents[a] & ~adjacent[b]:  # rule 4: d -> a -> b
+        forced += [(c, b) for c in members(neighbours[b] & adjacent[a]) if neighbours[c] & before]
+    return forced
 
 
 def essential_graph(dag: Structure) -> Structure:
@@ -83,5 +83,5 @@ def essential_graph(dag: Structure) -> Structure:
         for parent in members(parents):
             in_collider = parents & ~dag.adjacent[parent] != 1 << parent
             cpdag.add(parent, "->" if in_collider else "--", child)
-    close(cpdag, cpdag.everything)
+    close(cpdag)
     return cpdag
