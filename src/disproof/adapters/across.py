@@ -43,7 +43,7 @@ def to_gcm(graph: Any, data: Any = None, *, model_class: type | None = None) -> 
     -------
     dowhy.gcm.ProbabilisticCausalModel
         Its ``arbitrary_edges`` are the (cause, effect) pairs whose direction was chosen. They are also named in an
-        `ArbitraryDirectionsWarning`, and drawn dashed by ``gcm.util.plot``.
+        `ArbitraryDirectionsWarning`, and have ``arbitrary=True`` in the model's graph.
 
     Raises
     ------
@@ -116,7 +116,7 @@ def _one_dag(graph: Graph, data: pd.DataFrame | None) -> tuple[nx.DiGraph, Arrow
     arbitrary = tuple((u, v) for u, mark, v in member.edges if mark == "->" and (u, mark, v) not in settled)
     dag = to_networkx(dowhy_dag(member, () if data is None else data.columns))
     dag.graph.clear()
-    dag.add_edges_from(arbitrary, arbitrary=True, style="dashed")
+    dag.add_edges_from(arbitrary, arbitrary=True)
     return dag, arbitrary
 
 

@@ -85,7 +85,7 @@ def read_process(draft: Draft) -> Process:
     if draft.selection:
         raise ValueError(f"A graph with lags cannot have selection nodes; got {listing(draft.selection)}.")
     timed = {node: _variable_and_time(node) for node in draft.nodes}
-    numbered = {node[1] > 0 for node in draft.nodes if _is_pair(node) and node[1]}
+    numbered = {node[1] > 0 for node in draft.nodes if isinstance(node, tuple) and _is_pair(node) and node[1]}
     if len(numbered) > 1:
         raise ValueError("Some (name, lag) nodes have positive lags and others negative ones; use one sign.")
     links: dict[str, dict[Link, None]] = {"->": {}, "<->": {}}
@@ -102,8 +102,8 @@ def read_process(draft: Draft) -> Process:
     )
 
 
-def _is_pair(node: Hashable) -> bool:
-    return isinstance(node, tuple) and len(node) == 2 and isinstance(node[1], Integral)
+def _is_pair(node: tuple) -> bool:
+    return len(node) == 2 and isinstance(node[1], Integral)
 
 
 def _variable_and_time(node: Hashable) -> tuple[Hashable, int]:

@@ -13,7 +13,7 @@ from disproof.adapters.text import dot, edges, gml, tetrad
 from disproof.graphs import MixedGraph
 from disproof.wording import listing
 
-MAX_CHARACTERS = 20_000_000
+MAX_CHARACTERS = 5_000_000
 
 _FORMATS = {
     "edges": (edges.read, edges.write),
@@ -62,6 +62,8 @@ def _parse(text: str) -> Draft:
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"The text of a graph may have at most {MAX_CHARACTERS:,} characters.")
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if not text.strip():
+        raise ValueError("The graph's text is empty.")
     code = _STRING_OR_COMMENT.sub(lambda match: match[1] or " ", text).lstrip()
     format = next((name for name, opening in _OPENINGS.items() if opening.match(code)), "edges")
     sketch = _FORMATS[format][0](text)

@@ -10,18 +10,19 @@ from typing import Any
 
 from disproof.adapters.draft import Draft, ends_of, kind_to_record
 from disproof.adapters.text.sketch import Sketch, excerpt, roles_of
-from disproof.graphs import KINDS, MixedGraph
+from disproof.graphs import KINDS, Edge, MixedGraph
 from disproof.wording import listing
 
 _ARROW_SIGNS = {"→": "->", "←": "<-", "↔": "<->"}
 # A circle is the letter o, so it counts as part of a mark only with a space between it and the name.
-_MARK = r"(?:<|(?<=\s)o)-{1,3}(?:>|o(?=\s))?|-{1,3}(?:>|o(?=\s))|-{2,3}|[→←↔]"
+_MARK = r"(?:<|(?<=\s)o(?=-[->o]))-+(?:>|o(?=\s))?|-+(?:>|o(?=\s))|--+|[→←↔]"
 _QUOTED = r'"(?:[^"\\\n]|\\.)*"'
 _WHOLE_MARK = re.compile(r"[<o]?-{1,3}[>o]?")
 # An unclosed quote runs to the end of the line, so that no text is scanned twice.
 _OPEN_QUOTE = r'(?<![^\s;>-])"(?:[^"\\\n]|\\.)*"?'
 _QUOTED_OR_MARK = re.compile(rf"{_OPEN_QUOTE}|({_MARK})")
 _QUOTED_OR_BREAK = re.compile(rf"{_OPEN_QUOTE}|(;|(?:(?<!\S)//|^\s*#|(?<=\s)#(?!\d)).*)")
+_MISTYPED_MARK = re.compile(r"\s[<=~>*–—-]+\s|=>")
 _ROLE = re.compile(r"(.*)\[(latent|selected)\]", re.DOTALL)
 _KIND = re.compile(r"\[kind\s*=\s*(\w+)\]")
 _PLAIN_NAME = re.compile(r"(?!o\Z)\w+(?:[ ./]\w\w+)*(?:\[t-\d+\])?")
@@ -38,7 +39,8 @@ def read(text: str) -> Sketch:
             raise ValueError(f"Line {number}: {error}") from None
     if not sketch.edges and not sketch.kind:
         raise ValueError(
-            f'{excerpt(text)} is not the path of a file, nor GML, DOT, dagitty or Tetrad text, and has no edge such as "a -> b".'
+            f"{excerpt(text)} is not the path of a file, nor GML, DOT, dagitty or Tetrad text, "
+            'and has no edge such as "a -> b".'
         )
     return sketch
 
@@ -49,12 +51,15 @@ def write(graph: MixedGraph) -> str:
 
 
 def read_edge_list(items: Iterable[Any]) -> Draft:
-    """Each item is a statement, a (u, v) arrow or a (u, mark, v) edge."""
+    """Each item is a statement, a (node,), a (u, v) arrow or a (u, mark, v) edge."""
     sketch = Sketch()
     lengths = set()
     for item in items:
         if isinstance(item, str):
             _read_statement(item.strip(), sketch)
+        elif isinstance(item, tuple) and len(item) == 1:
+            sketch.add_node(item[0])
+            lengths.add(2)
         else:
             sketch.add_edge(*_read_tuple(item))
             lengths.add(len(item))
@@ -72,29 +77,46 @@ def _read_tuple(item: Any) -> tuple[Hashable, str, Hashable]:
     return item[0], ends_of(mark), item[-1]
 
 
-def _restore_list(tuple_length: int, graph: MixedGraph, data: object) -> list[Any]:
+def _restore_list(tuple_length: int, graph: MixedGraph, data: object) -> list[Any] | MixedGraph:
     if not tuple_length:
         return _statements(graph)
+    if not all(isinstance(node, str) for node in (*graph.latent, *graph.selection)):
+        return graph  # only text can give a node a role in a list
     pairs = tuple_length == 2 and all(mark == "->" for _, mark, _ in graph.edges)
-    edges = [(u, v) if pairs else (u, mark, v) for u, mark, v in graph.edges]
-    return [*_declarations(graph, in_order=False), *edges]
+    edges = _edges_in_node_order(graph)
+    nodes = [
+        _declaration(node, role) if isinstance(node, str) else (node,) for node, role in _declared(graph, edges).items()
+    ]
+    return [*_kind_line(kind_to_record(graph)), *nodes, *(edge[::2] if pairs else edge for edge in edges)]
 
 
 def _statements(graph: MixedGraph, state_kind: bool = False) -> list[str]:
-    # The order of the nodes matters to a bare array, so they are listed first unless the edges give it.
-    mentioned = list(dict.fromkeys(node for u, _, v in graph.edges for node in (u, v)))
-    lines = _declarations(graph, in_order=mentioned != list(graph.nodes), state_kind=state_kind)
-    return lines + [f"{_spell(u)} {mark} {_spell(v)}" for u, mark, v in graph.edges]
-
-
-def _declarations(graph: MixedGraph, in_order: bool, state_kind: bool = False) -> list[str]:
-    kind = graph.kind if state_kind else kind_to_record(graph)
-    joined = {node for u, _, v in graph.edges for node in (u, v)}
-    return [f"[kind={kind}]"] * bool(kind) + [
-        f"{_spell(node)} [{role}]" if role else _spell(node)
-        for node, role in roles_of(graph).items()
-        if role or in_order or node not in joined
+    edges = _edges_in_node_order(graph)
+    return [
+        *_kind_line(graph.kind if state_kind else kind_to_record(graph)),
+        *(_declaration(node, role) for node, role in _declared(graph, edges).items()),
+        *(f"{_spell(u)} {mark} {_spell(v)}" for u, mark, v in edges),
     ]
+
+
+def _edges_in_node_order(graph: MixedGraph) -> list[Edge]:
+    position = {node: index for index, node in enumerate(graph.nodes)}
+    return sorted(graph.edges, key=lambda edge: sorted((position[edge[0]], position[edge[2]]), reverse=True))
+
+
+def _declared(graph: MixedGraph, edges: list[Edge]) -> dict[Hashable, str | None]:
+    """The nodes to list ahead of the edges: all, unless the edges give them in order, which a bare array needs."""
+    roles = roles_of(graph)
+    mentioned = list(dict.fromkeys(node for edge in edges for node in edge[::2]))
+    return roles if mentioned != list(roles) or any(roles.values()) else {}
+
+
+def _kind_line(kind: str | None) -> list[str]:
+    return [f"[kind={kind}]"] if kind else []
+
+
+def _declaration(node: Hashable, role: str | None) -> str:
+    return f"{_spell(node)} [{role}]" if role else _spell(node)
 
 
 def _spell(node: Hashable) -> str:
@@ -122,6 +144,8 @@ def _read_statement(statement: str, sketch: Sketch) -> None:
         return
     pieces = _split(_QUOTED_OR_MARK, statement)
     if len(pieces) == 1:
+        if not statement.startswith('"') and _MISTYPED_MARK.search(statement):
+            raise _not_an_edge(statement, statement)
         match = _ROLE.fullmatch(statement)
         sketch.add_node(_name(match[1] if match else statement, statement), match[2] if match else None)
         return
@@ -147,8 +171,12 @@ def _name(piece: str, statement: str) -> str:
     if not name:
         raise ValueError(f"{excerpt(statement)} needs a name on both sides of each mark.")
     if _STRAY.search(name) or "\n" in name:
-        raise ValueError(
-            f"{excerpt(statement)} is not an edge. The marks are ->, <-, <->, --, o->, o-o and o--; "
-            f"if {excerpt(name)} is one name, put it in double quotes."
-        )
+        raise _not_an_edge(statement, name)
     return name
+
+
+def _not_an_edge(statement: str, name: str) -> ValueError:
+    return ValueError(
+        f"{excerpt(statement)} is not an edge. The marks are ->, <-, <->, --, o->, o-o and o--; "
+        f"if {excerpt(name)} is one name, put it in double quotes."
+    )

@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"\A\d+\.\s+")
 # After an edge come its properties (definitely direct, no latent, ...), bootstrap shares or a comment.
 _REMARKS = re.compile(r"\s(?:(?:dd|nl|pd|pl)(?!\S)|\[|#|//)")
 _COMMENT = re.compile(r"\s(?:#|//)\s")
-_OTHER_SECTION = re.compile(r"graph [a-z ]*attributes:|[a-z ]*triples\b.*:", re.IGNORECASE)
+_OTHER_SECTION = re.compile(r"graph [a-z ]*attributes:|[a-z ]{0,30}triples\b.*:", re.IGNORECASE)
 _UNSPELLABLE = re.compile(r"\A\Z|[;,:]|[^\S ]|\A[\s(\[#]|\A//|\s\Z")
 
 
@@ -22,10 +22,11 @@ def read(text: str) -> Sketch:
     sketch = Sketch()
     section = ""
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        line = _COMMENT.split(line, maxsplit=1)[0].strip()
         if not line or line.startswith(("#", "//")):
             continue
         if line.lower().startswith(("graph nodes:", "graph edges:")):
-            section, line = line[6:11].lower(), line[12:]
+            section, line = line[6:11].lower(), line[12:].strip()
         elif _OTHER_SECTION.match(line):
             section = "other"
         if section == "other":
@@ -37,10 +38,9 @@ def read(text: str) -> Sketch:
                 raise ValueError(
                     f'Line {number} of this Tetrad graph is an edge, but no "Graph Edges:" comes before it.'
                 )
-            line = _COMMENT.split(line, maxsplit=1)[0]
             for entry in filter(None, map(str.strip, line.split(";" if ";" in line else ","))):
                 sketch.add_node(*_name_and_role(entry))
-        elif line := _COMMENT.split(line, maxsplit=1)[0].strip():
+        elif line:
             _read_edge(line, number, sketch)
     return sketch
 
