@@ -1,0 +1,225 @@
+"""Do the data contradict the graph, and which missing arrow is to blame?"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from disproof.adapters import Graph
+from disproof.checks.implications import Implication, Pair, implications_frame, judge, untested_notes
+from disproof.independence import FisherC
+from disproof.options import Seed, check_choice, check_share, check_tolerance
+from disproof.results import CheckResult, Verdict, decide
+from disproof.study import Study, open_study
+from disproof.wording import counted, p_text
+
+_SHOWN = 5
+_TRIVIAL = 0.1
+
+
+@dataclass(frozen=True, repr=False)
+class GraphTest(CheckResult):
+    """What the data say about the independences that a graph claims.
+
+    Attributes
+    ----------
+    verdict : {"rejected", "not rejected", "untestable"}
+        Not rejected is not confirmed: other graphs make the same claims.
+    p_value : float
+        For all the claims together. It alone decides.
+    fisher_c : FisherC
+        The textbook combination: `statistic`, `dof` and `p_value`.
+    implications : tuple of Implication
+        The tested claims, worst first.
+    untestable : tuple of node pairs
+        Non-adjacent pairs with no tested claim. `untestable_reasons` says why, in the same order.
+    detectable_effect : float
+        The effect size that a typical claim's test finds four times in five. Smaller ones may be missed.
+    n_rows : int
+        The rows used. Where each claim uses its own complete rows, its implication has its count.
+    """
+
+    verdict: Verdict
+    p_value: float
+    alpha: float
+    fisher_c: FisherC
+    implications: tuple[Implication, ...]
+    untestable: tuple[Pair, ...]
+    untestable_reasons: tuple[str, ...]
+    detectable_effect: float
+    n_rows: int
+    test: str
+    tolerance: float | None
+    graph: Graph
+    notes: tuple[str, ...]
+
+    @property
+    def violations(self) -> tuple[Implication, ...]:
+        """The claims that fail on their own, after allowing for how many were tested."""
+        return tuple(claim for claim in self.implications if claim.rejected)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each tested claim, worst first."""
+        return implications_frame(self.implications)
+
+    def summary(self) -> str:
+        basis = f"{counted(len(self.implications), 'claim')} tested on {counted(self.n_rows, 'row')}"
+        if self.verdict == "untestable":
+            return (
+                f"Untestable: these data can neither contradict nor support the graph ({basis}).\n"
+                "Next: see the notes for what stands in the way."
+            )
+        evidence = f"({p_text(self.p_value)}; {basis})"
+        beyond = "" if self.tolerance is None else f" beyond the tolerance of {self.tolerance:g}"
+        if self.rejected:
+            return "\n".join([f"Rejected: the data contradict the graph{beyond} {evidence}.", *self._blame()])
+        return "\n".join([f"Not rejected: no contradiction was found{beyond} {evidence}.", *self._caveats()])
+
+    def _blame(self) -> list[str]:
+        failed = self.violations
+        if failed:
+            lines = [
+                f"{counted(len(failed), 'pair')} that the graph calls independent {'is' if len(failed) == 1 else 'are'} not:"
+            ]
+        else:
+            lines = ["No claim fails on its own, but too many come close. The closest:"]
+        shown = (failed or self.implications[:3])[:_SHOWN]
+        lines += [f"  {claim.describe()}" for claim in shown]
+        if len(failed) > _SHOWN:
+            lines.append(f"  and {len(failed) - _SHOWN:,} more in to_frame()")
+        if self.tolerance is None and max(claim.effect_size for claim in failed or shown) < _TRIVIAL:
+            lines.append(f"Next: every violation is trivial in size. If that is acceptable, pass tolerance={_TRIVIAL}.")
+        else:
+            lines.append(
+                f"Next: look for a missing arrow or a hidden common cause between {shown[0].x} and {shown[0].y}, "
+                "or ask repair() for the smallest change that fits."
+            )
+        return lines
+
+    def _caveats(self) -> list[str]:
+        lines = []
+        if self.tolerance is not None:
+            within = sum(claim.status == "within tolerance" for claim in self.implications)
+            lines.append(f"Within tolerance: {within:,}. Inconclusive: {len(self.implications) - within:,}.")
+        missed = f"An omitted effect below about {self.detectable_effect:.2f} (as a partial correlation) could have been missed, and other"
+        return [
+            *lines,
+            f"This does not confirm the graph. {missed if self.detectable_effect >= 0 else 'Other'} graphs make the same claims.",
+            "Next: effect_range() says whether those graphs disagree about the effect you care about.",
+        ]
+
+
+def test_graph(
+    graph: Any,
+    data: Any,
+    test: Any = "auto",
+    *,
+    alpha: float = 0.05,
+    combine: str = "auto",
+    basis: str = "shipley",
+    latent: Iterable[Hashable] = (),
+    selection: Iterable[Hashable] = (),
+    time: Hashable | bool | None = None,
+    cluster: Hashable | None = None,
+    tolerance: float | None = None,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> GraphTest:
+    """Test every independence that a graph's missing edges claim.
+
+    Parameters
+    ----------
+    graph : anything that `as_graph` reads
+        A networkx graph, a dowhy model, a causal-learn result, edge strings, or graph text or a file.
+    data : DataFrame, dict of columns, array, or frame with ``to_pandas()``
+        One column for each observed node; other columns are ignored. An array's are in node order.
+    test : str, configured test or callable
+        ``"auto"`` holds on curved, skewed, discrete and mixed data. Also ``"partial_correlation"``,
+        ``"g_squared"``, ``"degenerate_gaussian"``, ``"gcm"``, ``GCM(learner)``, a callable
+        ``(X, Y, Z=None) -> p`` or the name of a causal-learn test.
+    alpha : float
+        How often a true graph may be rejected.
+    combine : {"auto", "fisher"}
+        ``"fisher"`` lets Fisher's C decide. The default does not dilute one violation among hundreds.
+    basis : {"shipley", "local"}
+        Each non-adjacent pair given the parents of both, or of the later one, which suits large graphs.
+    latent, selection : nodes
+        Nodes that were not measured, and nodes on which the rows were selected.
+    time : column name or bool, optional
+        The column that orders the rows; True for row order; False for independent rows. By default
+        serial dependence is looked for in row order, and allowed for if found.
+    cluster : column name, optional
+        Rows that share a value may be dependent, and are compared with each other.
+    tolerance : float, optional
+        Reject only for an effect size beyond this, on the scale of a partial correlation.
+    rng : int or Generator, optional
+        For tests that shuffle or cross-fit. Calls repeat without it.
+    n_jobs : int, optional
+        Workers, as in joblib.
+    progress : bool, optional
+        By default a bar appears after two seconds, on a terminal or in a notebook.
+
+    Returns
+    -------
+    GraphTest
+
+    Examples
+    --------
+    >>> from disproof import datasets
+    >>> cars = datasets.auto_mpg()
+    >>> test_graph(cars.graph, cars.data).verdict
+    'rejected'
+    """
+    alpha, tolerance = check_share("alpha", alpha), check_tolerance(tolerance)
+    check_choice("combine", combine, ("auto", "fisher"))
+    check_choice("basis", basis, ("shipley", "local"))
+    study = open_study(
+        graph, data, test, latent=latent, selection=selection, time=time, cluster=cluster,
+        rng=rng, n_jobs=n_jobs, progress=progress,
+    )  # fmt: skip
+    return check_graph(study, alpha=alpha, combine=combine, basis=basis, tolerance=tolerance)
+
+
+test_graph.__test__ = False  # type: ignore[attr-defined]
+
+
+def check_graph(
+    study: Study,
+    graph: Graph | None = None,
+    *,
+    alpha: float,
+    combine: str = "auto",
+    basis: str = "shipley",
+    tolerance: float | None = None,
+) -> GraphTest:
+    """`test_graph` on a study that is already open, for its own graph or another over the same nodes."""
+    graph = study.graph if graph is None else graph
+    claims = graph.claims(basis)
+    found = judge(claims, study.engine.run(claims), alpha=alpha, tolerance=tolerance, combine=combine)
+    unclaimed = (
+        "the faults in the graph leave their claim undefined" if graph.problems else "no measured set separates them"
+    )
+    reasons = {**dict.fromkeys(graph.untestable_pairs(), unclaimed), **found.untested}
+
+    notes = [f"This is not a valid {graph.kind.upper()}, so it cannot pass. {problem}" for problem in graph.problems]
+    if not claims and not reasons:
+        notes.append("Every pair of measured nodes is joined, so the graph claims no independence that could fail.")
+    return GraphTest(
+        verdict=decide(found.p_value, alpha, testable=found.conclusive and not graph.problems),
+        p_value=found.p_value,
+        alpha=alpha,
+        fisher_c=found.fisher_c,
+        implications=found.implications,
+        untestable=tuple(reasons),
+        untestable_reasons=tuple(reasons.values()),
+        detectable_effect=found.detectable_effect,
+        n_rows=study.table.n_rows,
+        test=study.engine.test.name,
+        tolerance=tolerance,
+        graph=graph,
+        notes=(*notes, *study.notes, *untested_notes(reasons), *found.notes),
+    )

@@ -1,0 +1,137 @@
+"""Tested claims, judged and ranked: what the checks of independence share."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from disproof.graphs import Claim, node_order
+from disproof.independence import FisherC, Obstacle, Outcomes, combined, fisher_c, holm
+from disproof.wording import counted, listing, p_text
+
+Status = Literal["violated", "not rejected", "within tolerance", "inconclusive"]
+Pair = tuple[Hashable, Hashable]
+_STATUSES = np.array(["not rejected", "within tolerance", "inconclusive", "violated"], dtype=object)
+
+
+class Implication(NamedTuple):
+    """One claim that `x` and `y` are independent given `given`, and how it fared.
+
+    `p_value` tests exact independence. `p_holm`, `rejected` and `status` allow for the other claims
+    and, under ``tolerance=``, test whether the dependence exceeds it. `effect_size` is on the scale
+    of a partial correlation, and `interval` is its 1 − alpha interval.
+    """
+
+    x: Hashable
+    y: Hashable
+    given: tuple[Hashable, ...]
+    statistic: float
+    dof: float
+    p_value: float
+    p_holm: float
+    rejected: bool
+    rule: str
+    effect_size: float
+    status: Status
+    interval: tuple[float, float]
+    n_rows: int
+
+    def describe(self) -> str:
+        """The pair, the size of its dependence and the evidence, in one line."""
+        given = f" given {listing(self.given, most=5)}" if self.given else ""
+        size = f"effect {self.effect_size:.2f} ({self.interval[0]:.2f} to {self.interval[1]:.2f})"
+        measured = "" if np.isnan(self.effect_size) else f"{size_word(self.effect_size)}, {size}, "
+        return f"{self.x} and {self.y}{given}: {measured}adjusted {p_text(self.p_holm)}"
+
+
+def size_word(effect_size: float) -> str:
+    """Cohen's words for a correlation."""
+    return ("trivial", "small", "moderate", "large")[int(np.searchsorted([0.1, 0.3, 0.5], effect_size, side="right"))]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A batch of claims with one p-value for them all. `untested` maps each pair left out to the reason."""
+
+    p_value: float
+    fisher_c: FisherC
+    implications: tuple[Implication, ...]
+    untested: dict[Pair, str]
+    detectable_effect: float
+    conclusive: bool
+    notes: tuple[str, ...]
+
+
+def judge(
+    claims: Sequence[Claim], outcomes: Outcomes, *, alpha: float, tolerance: float | None = None, combine: str = "auto"
+) -> Judgement:
+    """Decide on the claims together, and rank them worst first."""
+    untested = {
+        claims[index][:2]: Obstacle(outcomes.obstacle[index]).reason for index in np.flatnonzero(~outcomes.tested)
+    }
+    if untested:
+        claims, outcomes = [claims[index] for index in np.flatnonzero(outcomes.tested)], outcomes[outcomes.tested]
+    textbook = fisher_c(outcomes.p_value)
+    if not len(claims):
+        return Judgement(1.0, textbook, (), untested, np.nan, False, ())
+
+    # A foreign test can answer where no effect size exists; then only its own p-value is left.
+    deciding = outcomes.p_value if tolerance is None else np.fmax(outcomes.p_beyond(tolerance), outcomes.p_value)
+    adjusted = holm(deciding)
+    doubtful = outcomes.obstacle == Obstacle.MISFIT
+    if tolerance is None:
+        p_value = textbook.p_value if combine == "fisher" else combined(deciding)
+        status = np.where(doubtful, 2, 0)
+    else:
+        p_value = float(adjusted.min())
+        status = np.where(outcomes.effect_bounds(alpha)[1] <= tolerance, 1, 2)
+    status[adjusted <= alpha] = 3
+
+    order = _worst_first(claims, deciding, outcomes)
+    outcomes, adjusted, status = outcomes[order], adjusted[order], status[order]
+    xs, ys, givens, rules = zip(*(claims[index] for index in order.tolist()))
+    low, high = outcomes.effect_bounds(alpha / 2)
+    fields = (
+        xs, ys, givens, outcomes.statistic.tolist(), outcomes.dof.tolist(), outcomes.p_value.tolist(),
+        adjusted.tolist(), (status == 3).tolist(), rules, outcomes.effect_size.tolist(), _STATUSES[status].tolist(),
+        zip(low.tolist(), high.tolist()), outcomes.n_rows.tolist(),
+    )  # fmt: skip
+    implications = tuple(map(Implication._make, zip(*fields)))
+    detectable = np.sort(outcomes.detectable_effect(alpha / len(claims)))[len(claims) // 2]
+    unsure = [implications[index][:2] for index in np.flatnonzero(doubtful[order] & (status == 2))]
+    notes = (f"Inconclusive for {pairs_text(unsure)}: {Obstacle.MISFIT.reason}.",) if unsure else ()
+    return Judgement(p_value, textbook, implications, untested, float(detectable), len(unsure) < len(claims), notes)
+
+
+def _worst_first(claims: Sequence[Claim], p_values: np.ndarray, outcomes: Outcomes) -> np.ndarray:
+    """By p-value, then by the size of the statistic, then by name."""
+    sizes = -np.abs(outcomes.statistic)
+    order = np.lexsort([sizes, p_values])
+    if not ((np.diff(p_values[order]) == 0) & (np.diff(sizes[order]) == 0)).any():
+        return order
+    place = {node: at for at, node in enumerate(node_order({node for claim in claims for node in claim[:2]}))}
+    return np.lexsort([[place[claim.y] for claim in claims], [place[claim.x] for claim in claims], sizes, p_values])
+
+
+def pairs_text(pairs: Sequence[Pair], most: int = 4) -> str:
+    return listing((f"({x}, {y})" for x, y in pairs), most=most)
+
+
+def untested_notes(reasons: dict[Pair, str]) -> list[str]:
+    """One sentence for each reason why pairs could not be tested."""
+    by_reason = defaultdict(list)
+    for pair, reason in reasons.items():
+        by_reason[reason].append(pair)
+    return [
+        f"{counted(len(pairs), 'pair')} could not be tested, because {reason}: {pairs_text(pairs)}."
+        for reason, pairs in by_reason.items()
+    ]
+
+
+def implications_frame(implications: Sequence[Implication]) -> pd.DataFrame:
+    return pd.DataFrame(list(implications), columns=list(Implication._fields))

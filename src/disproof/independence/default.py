@@ -1,0 +1,31 @@
+"""The default test: the flexible score test, behind a screen where the batch is huge."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from disproof.independence.base import Haste, IndependenceTest
+from disproof.independence.flexible import flexible_records
+from disproof.independence.outcomes import Statement, blank_records
+from disproof.independence.screen import screen
+from disproof.independence.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Flexible(IndependenceTest):
+    """Holds its level on curved, skewed, discrete and mixed data."""
+
+    name = "auto"
+
+    def answer(self, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
+        second_look = not haste & Haste.FIRST_LOOK
+        if not haste & Haste.SCREEN or space.table.dependent:
+            return flexible_records(space, claims, second_look=second_look)
+        records = blank_records(len(claims), space.n_rows)
+        screen(space, claims, records)
+        unsettled = np.flatnonzero(np.isnan(records["p_value"]))
+        records[unsettled] = flexible_records(space, [claims[index] for index in unsettled], second_look=second_look)
+        return records

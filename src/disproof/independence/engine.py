@@ -1,0 +1,195 @@
+"""The one door to the tests: claims go in as a batch, and each distinct one is tested once."""
+
+from __future__ import annotations
+
+import sys
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from copy import copy
+from functools import cache
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from disproof.independence.base import Haste, IndependenceTest
+from disproof.independence.catalogue import resolve_test
+from disproof.independence.outcomes import Outcomes, Statement, blank_records
+from disproof.independence.routing import answer
+from disproof.independence.workspace import Workspace
+from disproof.options import Seed, seed_from
+from disproof.progress import progress_bar
+from disproof.table import Table
+
+MAX_CLAIMS = 2_000_000
+_SCREEN_FROM = 2000  # claims
+_ROWS_PER_BATCH = 8_000_000  # rows times claims, so that a long table still moves the progress bar
+
+Given = tuple[Hashable, ...]
+
+
+class Engine:
+    """Tests claims about one table, sharing the work per column and per conditioning set.
+
+    Parameters
+    ----------
+    table : Table
+    test : name, configured test or callable
+    rng : int or Generator, optional
+        For the tests that shuffle or cross-fit. The default test draws nothing.
+    n_jobs : int, optional
+        As in joblib, whose active backend is used.
+    progress : bool, optional
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        test: Any = "auto",
+        *,
+        rng: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+            raise ValueError(f"n_jobs must be a whole number other than 0, such as -1 for all cores; got {n_jobs!r}.")
+        self.test = resolve_test(test)
+        self.seed = seed_from(rng)
+        self.n_jobs, self.progress = n_jobs, progress
+        self._start_on(table)
+
+    def _start_on(self, table: Table) -> None:
+        self.table = table
+        self.space = Workspace(table, self.seed)
+        self._place = {name: place for place, name in enumerate(sorted(table.columns, key=str))}
+        self._slots: dict[tuple[bool, Given], dict[int, int]] = defaultdict(dict)
+        self._records = blank_records(0, 0)
+        self._count = 0
+
+    def on(self, table: Table) -> Engine:
+        """An engine with the same options for other rows or columns."""
+        other = copy(self)
+        other._start_on(table)
+        return other
+
+    def run(self, claims: Sequence[Sequence[Any]], *, strength_only: bool = False) -> Outcomes:
+        """Answer claims that start with ``(x, y, given)``, recalling those met before in either order.
+
+        With `strength_only`, significant claims get no second look for misfit: fit to rank, not to reject.
+        """
+        if len(claims) > MAX_CLAIMS:
+            raise ValueError(f"There are {len(claims):,} claims to test; the limit is {MAX_CLAIMS:,}.")
+        place, width = self._place, len(self._place)
+        sets: dict[Given, tuple[Given, dict[int, int], dict[int, int], dict[int, Statement]]] = {}
+        fresh: dict[Given, tuple[dict[int, int], dict[int, Statement]]] = {}
+        slots, count = [], self._count
+        for claim in claims:
+            x, y, given = claim[0], claim[1], claim[2]
+            if given not in sets:
+                ordered = tuple(sorted(given, key=place.__getitem__))
+                sets[given] = ordered, self._slots[strength_only, ordered], *fresh.setdefault(ordered, ({}, {}))
+            ordered, known, new, statements = sets[given]
+            first, second = place[x], place[y]
+            pair = first * width + second if first < second else second * width + first
+            slot = known.get(pair)
+            if slot is None:
+                slot = new.setdefault(pair, count)
+                if slot == count:
+                    statements[slot] = x, y, ordered
+                    count += 1
+            slots.append(slot)
+
+        if count > self._count:
+            haste = Haste.FIRST_LOOK if strength_only else Haste.NONE
+            haste |= Haste.SCREEN if len(claims) >= _SCREEN_FROM else Haste.NONE
+            self._test([statements for _, statements in fresh.values() if statements], count, haste)
+            # Only now, so that an interrupted batch leaves no claim marked as answered.
+            for ordered, (new, _) in fresh.items():
+                self._slots[strength_only, ordered].update(new)
+            self._count = count
+        return Outcomes(self._records[slots])
+
+    def _test(self, groups: list[dict[int, Statement]], count: int, haste: Haste) -> None:
+        if count > len(self._records):
+            self._records = np.concatenate(
+                [self._records, blank_records(max(count - len(self._records), self._count), 0)]
+            )
+        workers = min(self._workers(), count - self._count)
+        size = min(self.test.batch_size, max(_ROWS_PER_BATCH // self.table.n_rows, self.test.batch_size // 8))
+        batches = list(
+            _batches(groups, max(1, min(size, (count - self._count) // (4 * workers) if workers > 1 else size)))
+        )
+        with progress_bar(count - self._count, "claims", self.progress) as advance:
+            for slots, records in self._answers(batches, haste, workers):
+                self._records[slots] = records
+                advance(len(slots))
+
+    def _workers(self) -> int:
+        # No backend can be active unless joblib was imported, and importing it costs more than a small job.
+        if self.n_jobs == 1 or (self.n_jobs is None and "joblib" not in sys.modules):
+            return 1
+        from joblib import effective_n_jobs
+
+        return max(int(effective_n_jobs(self.n_jobs)), 1)
+
+    def _answers(
+        self, batches: list[dict[int, Statement]], haste: Haste, workers: int
+    ) -> Iterator[tuple[list[int], np.ndarray]]:
+        if workers == 1 or len(batches) == 1:
+            yield from (_answer_batches(self.test, self.space, [batch], haste) for batch in batches)
+            return
+        from joblib import Parallel, delayed
+
+        # One task for each worker, so that the table travels to each once and its features are built there once.
+        shares = [batches[worker::workers] for worker in range(min(workers, len(batches)))]
+        tasks = (delayed(_answer_share)(self.test, self.table, self.seed, share, haste) for share in shares)
+        yield from Parallel(n_jobs=self.n_jobs, batch_size=1)(tasks)
+
+
+def _batches(groups: list[dict[int, Statement]], size: int) -> Iterator[dict[int, Statement]]:
+    """Batches of about `size` claims. The claims about one column given one set stay together."""
+    batch: dict[int, Statement] = {}
+    for group in groups:
+        if len(group) <= size:
+            batch.update(group)
+        else:
+            stars: dict[Hashable, dict[int, Statement]] = defaultdict(dict)
+            for slot, statement in group.items():
+                stars[statement[1]][slot] = statement
+            for star in stars.values():
+                batch.update(star)
+                if len(batch) >= size:
+                    yield batch
+                    batch = {}
+        if len(batch) >= size:
+            yield batch
+            batch = {}
+    if batch:
+        yield batch
+
+
+def _answer_share(
+    test: IndependenceTest, table: Table, seed: int, batches: list[dict[int, Statement]], haste: Haste
+) -> tuple[list[int], np.ndarray]:
+    return _answer_batches(test, Workspace(table, seed), batches, haste)
+
+
+def _answer_batches(
+    test: IndependenceTest, space: Workspace, batches: list[dict[int, Statement]], haste: Haste
+) -> tuple[list[int], np.ndarray]:
+    with single_threaded():
+        records = [answer(test, space, list(batch.values()), haste) for batch in batches]
+    return [slot for batch in batches for slot in batch], records[0] if len(records) == 1 else np.concatenate(records)
+
+
+def single_threaded() -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread: the matrices here are so small that more threads only wait on each other."""
+    limiter: AbstractContextManager[Any] = _blas().limit(limits=1)
+    return limiter
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")

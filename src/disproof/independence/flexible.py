@@ -1,0 +1,166 @@
+"""The default test: flexible regressions, then score tests on the mean and the spread of what they leave."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from disproof.independence.combining import cauchy
+from disproof.independence.conditioning import Given, flexible_fit
+from disproof.independence.misfit import misfit_share
+from disproof.independence.outcomes import Obstacle, Statement, blank_records, withhold
+from disproof.independence.projection import DETERMINED, Projection
+from disproof.independence.scores import Pairing, Residuals, Scores, Span, score_claims
+from disproof.independence.workspace import Workspace
+
+_SUSPICIOUS = 0.05
+# Misfit that the second look cannot resolve is taken to be at most this multiple of what it does resolve.
+_UNSEEN_MISFIT = 2.0
+_MOST_CLIPPING_ROUNDS = 12
+_LEAD, _SHAPE, _PROBES = range(3)
+
+
+def flexible_records(space: Workspace, claims: Sequence[Statement], *, second_look: bool = True) -> np.ndarray:
+    """Test each claim in full."""
+    records = blank_records(len(claims), space.n_rows)
+    for scores in score_claims(space, claims, residual_pair, _pairing):
+        p_values = scores.p_values(scores.chi_square, scores.dof)
+        found = blank_records(len(scores.claims), space.n_rows)
+        found["p_value"] = cauchy(p_values, scores.pairing.weights)
+        if second_look:
+            for row in np.flatnonzero((found["p_value"] < _SUSPICIOUS) & (scores.obstacle == Obstacle.NONE)):
+                found["p_value"][row], found["obstacle"][row] = _look_again(space, claims, scores, p_values, row)
+        _describe(found, scores, p_values)
+        withhold(found, scores.obstacle)
+        records[scores.claims] = found
+    return records
+
+
+def _describe(found: np.ndarray, scores: Scores, p_values: np.ndarray) -> None:
+    """Report the statistic of the most significant component, and the size of the largest."""
+    rows = np.arange(len(found))
+    clearest = rows, (p_values / scores.pairing.weights - 1e-305 * scores.chi_square / scores.dof**0.5).argmin(axis=1)
+    found["statistic"], found["dof"] = (scores.chi_square / scores.inflation)[clearest], scores.dof[clearest].round()
+    # A component counts as larger only by more than chance would add, or noise would pick the widest.
+    sizes = scores.pairing.sizes
+    largest = rows, (scores.squared_correlation - (sizes + 2 * np.sqrt(sizes)) * scores.error**2).argmax(axis=1)
+    found["correlation"] = np.sqrt(scores.squared_correlation[largest])
+    found["directions"], found["error"] = sizes[largest[1]], scores.error[largest]
+    found["error_dof"], found["inflation"] = scores.scale_dof[largest], scores.inflation.max(axis=1)
+
+
+def _look_again(
+    space: Workspace, claims: Sequence[Statement], scores: Scores, p_values: np.ndarray, row: int
+) -> tuple[float, Obstacle]:
+    """Discount a significant claim for dependence that the conditioning columns can still explain.
+
+    Components are examined from the most significant until one stands. Updates `scores` and `p_values`.
+    """
+    x, y, given = claims[scores.claims[row]]
+    weights = scores.pairing.weights
+    corrected = np.ones(len(weights))
+    cautious = corrected.copy()
+    for component in np.lexsort([-scores.chi_square[row], p_values[row] / weights]) if given else ():
+        if p_values[row, component] > _SUSPICIOUS:
+            break
+        share = _misfit(space, (x, y, given), scores, row, component)
+        if not share:
+            break
+        corrected[component] = max(1 - share, 0) ** 2
+        cautious[component] = max(1 - (1 + _UNSEEN_MISFIT) * share, 0) ** 2
+    if corrected.min() == 1:
+        return float(cauchy(p_values[row], weights)), Obstacle.NONE
+
+    def p_values_with(factors: np.ndarray) -> np.ndarray:
+        return np.minimum(scores.p_values(scores.chi_square * factors, scores.dof)[row], np.maximum(p_values[row], 0.5))
+
+    hopeful, p_values[row] = cauchy(p_values_with(corrected), weights), p_values_with(cautious)
+    scores.chi_square[row] *= cautious
+    scores.squared_correlation[row] *= corrected
+    p_value = float(cauchy(p_values[row], weights))
+    return p_value, Obstacle.MISFIT if hopeful < _SUSPICIOUS / 10 and p_value > 10 * hopeful else Obstacle.NONE
+
+
+def _misfit(space: Workspace, claim: Statement, scores: Scores, row: int, component: int) -> float:
+    """The share of one component's dependence that is misfit, along the direction that shows it best."""
+    ours, theirs = (slice(*span) for span in scores.pairing.components[component])
+    weights = scores.direction[row, component, : scores.pairing.sizes[component]].reshape(ours.stop - ours.start, -1)
+    if len(weights) == 1 or weights.shape[1] == 1:
+        mixes = (np.ones(1), weights[0]) if len(weights) == 1 else (weights[:, 0], np.ones(1))
+    else:
+        lefts, _, rights = np.linalg.svd(weights)
+        mixes = (lefts[:, 0], rights[0])
+    series = np.zeros((4, space.n_rows))
+    for shard, rows in enumerate(space.shards):
+        left, right = residual_pair(space, *claim, shard)
+        series[0, rows], series[1, rows] = mixes[0] @ left.block[ours], mixes[1] @ right.block[theirs]
+        series[2, rows], series[3, rows] = left.fitted, right.fitted
+    return misfit_share(space, claim[2], series[0], series[1], series[2:])
+
+
+@lru_cache(maxsize=256)
+def _pairing(left: tuple[Span, ...], right: tuple[Span, ...]) -> Pairing:
+    """Mean against mean, then each column's mean and spread against any function of the other."""
+    weights: dict[tuple[Span, Span], float] = {}
+    for ours, theirs, weight in (
+        (_LEAD, _LEAD, TUNE["w"][0]),
+        (_LEAD, _PROBES, TUNE["w"][1]),
+        (_PROBES, _LEAD, TUNE["w"][1]),
+        (_SHAPE, _PROBES, TUNE["w"][2]),
+        (_PROBES, _SHAPE, TUNE["w"][2]),
+    ):
+        spans = left[ours], right[theirs]
+        if all(start < stop for start, stop in spans):
+            weights[spans] = weights.get(spans, 0) + weight
+    return Pairing(list(weights), list(weights.values()))
+
+
+def residual_pair(space: Workspace, x: Hashable, y: Hashable, given: Given, shard: int) -> tuple[Residuals, Residuals]:
+    return flexible_residuals(space, x, given, shard), flexible_residuals(space, y, given, shard)
+
+
+def flexible_residuals(space: Workspace, name: Hashable, given: Given, shard: int) -> Residuals:
+    """A column's features, less what `given` explains: its lead (the value), its shape (the spread) and its probes."""
+
+    def make() -> Residuals:
+        fit, features = flexible_fit(space, given, shard), space.features(name)
+        probes = space.column_block(name, shard, "probes")
+        if not features.discrete:
+            return _numeric_residuals(fit, space.column_block(name, shard, "linear"), probes, len(given) > 1)
+        block, size = fit.residuals(probes), len(probes)
+        leads = 1 if features.ordered else size
+        left = float(np.einsum("ij,ij->", block, block)) / fit.n_rows
+        return Residuals(block, ((0, leads), (leads, size), (0, size)), fit, left, True, probes[0] - block[0])
+
+    return space.recall(("residuals", name, given, shard), make)
+
+
+def _numeric_residuals(fit: Projection, values: np.ndarray, probes: np.ndarray, follow_fit: bool) -> Residuals:
+    noise = fit.residuals(values)[0]
+    left = float(noise @ noise) / fit.n_rows
+    fitted = values[0] - noise
+    block = np.empty((2 + len(probes), fit.n_rows))
+    block[0] = _clipped(fit, noise) if left > DETERMINED else 0
+    np.abs(block[0], out=block[1])
+    block[2:] = probes
+    return Residuals(fit.residuals(block), ((0, 1), (1, 2), (2, len(block))), fit, left, False, fitted)
+
+
+def _clipped(fit: Projection, noise: np.ndarray) -> np.ndarray:
+    """Noise on a unit scale with its tails pulled in, refitted for as long as gross outliers bend the fit."""
+    at = int(0.95 * (len(noise) - 1))
+    for _ in range(_MOST_CLIPPING_ROUNDS):
+        spread = np.sqrt(noise @ noise / len(noise))
+        bulk = np.partition(np.abs(noise), at)[at]
+        limit = TUNE["clip"] * bulk if bulk > 1e-6 * spread else 2.5 * spread
+        clipped = noise.clip(-limit, limit)
+        scale = np.sqrt(clipped @ clipped / len(noise))
+        if scale > spread / 2:
+            break
+        noise = fit.residuals(clipped[None])[0]
+    return clipped / (scale + 1e-300)
+
+
+TUNE = {"w": (0.3, 0.3, 0.05), "clip": 1.3}

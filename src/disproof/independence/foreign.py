@@ -1,0 +1,134 @@
+"""Other people's tests: dowhy-style callables and causal-learn's named tests."""
+
+from __future__ import annotations
+
+import random
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from disproof.independence.base import Haste, IndependenceTest
+from disproof.independence.flexible import flexible_records
+from disproof.independence.outcomes import Obstacle, Statement
+from disproof.independence.workspace import Workspace
+from disproof.table import MIN_ROWS, Column
+
+
+class _ForeignTest(IndependenceTest):
+    """A test that returns only a p-value and assumes independent rows.
+
+    Effect sizes come from the default test. Dependent rows are thinned until they are nearly
+    independent, which is valid whatever the test does inside.
+    """
+
+    batch_size = 8
+
+    @abstractmethod
+    def _p_value(self, columns: Sequence[Column]) -> Any:
+        """For the first two columns, given the rest."""
+
+    def answer(self, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
+        records = flexible_records(space, claims, second_look=False)
+        for record, (x, y, given) in zip(records, claims):
+            if record["obstacle"] in (Obstacle.FEW_CLUSTERS, Obstacle.PERSISTENT):
+                continue
+            rows = _independent_rows(space, record["inflation"])
+            columns = [space.table.columns[name].take(rows) for name in (x, y, *given)]
+            record["n_rows"] = len(columns[0].values)
+            if space.table.dependent and record["n_rows"] < MIN_ROWS + len(given):
+                record["p_value"], record["obstacle"] = np.nan, Obstacle.FEW_ROWS
+                continue
+            record["p_value"] = self._checked(columns, space.seed)
+            record["obstacle"] = Obstacle.NO_ANSWER if np.isnan(record["p_value"]) else Obstacle.NONE
+        records["statistic"], records["dof"] = -special.ndtri(np.maximum(records["p_value"], 1e-300) / 2), np.nan
+        return records
+
+    def _checked(self, columns: Sequence[Column], seed: int) -> float:
+        with _seeded_globals(seed):
+            p_value = self._p_value(columns)
+        if p_value is None:
+            return np.nan
+        p_value = p_value.item() if isinstance(p_value, np.ndarray) and p_value.size == 1 else p_value
+        if not isinstance(p_value, Real) or isinstance(p_value, bool) or abs(float(p_value) - 0.5) > 0.5 + 1e-9:
+            raise ValueError(
+                f"The test {self.name} must return a p-value between 0 and 1; "
+                f"for {columns[0].name!r} and {columns[1].name!r} it returned {p_value!r}."
+            )
+        return float(np.clip(float(p_value), 0, 1))
+
+
+@dataclass(frozen=True)
+class CallableTest(_ForeignTest):
+    """A function ``(X, Y, Z=None) -> p``. Labels arrive as text, which is how dowhy tells them from numbers."""
+
+    function: Callable[..., Any]
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", type(self.function).__name__)
+
+    def _p_value(self, columns: Sequence[Column]) -> Any:
+        x, y, *given = (_as_supplied(column) for column in columns)
+        return self.function(x, y, np.column_stack(given)) if given else self.function(x, y)
+
+
+@dataclass(frozen=True)
+class CausalLearnTest(_ForeignTest):
+    """One of causal-learn's tests, by name. It reads labels as their codes."""
+
+    method: str
+
+    @property
+    def name(self) -> str:
+        return self.method
+
+    def _p_value(self, columns: Sequence[Column]) -> Any:
+        from causallearn.utils.cit import CIT
+
+        test = CIT(np.column_stack([column.values for column in columns]), self.method)
+        try:
+            return test(0, 1, list(range(2, len(columns))))
+        except ValueError as error:
+            if "singular" in str(error):
+                return None
+            raise
+
+
+def causal_learn_knows(name: str) -> bool:
+    from causallearn.utils import cit
+
+    built_in = {cit.fisherz, cit.mv_fisherz, cit.kci, cit.rcit, cit.fastkci, cit.chisq, cit.gsq}
+    return name in built_in or name in cit._custom_ci_tests
+
+
+def _as_supplied(column: Column) -> np.ndarray:
+    if column.levels is None:
+        return column.values.copy()
+    return np.array([str(level) for level in column.levels], dtype=object)[column.values.astype(int)]
+
+
+def _independent_rows(space: Workspace, inflation: float) -> np.ndarray | slice:
+    clusters = space.table.clusters
+    if clusters is not None and not space.table.timed:
+        return np.flatnonzero(np.diff(clusters, prepend=-1))
+    # At this spacing a series that inflates a variance k times keeps about a twentieth of the excess.
+    return slice(None, None, max(1, round(2 * inflation - 1)))
+
+
+@contextmanager
+def _seeded_globals(seed: int) -> Iterator[None]:
+    """Other libraries' tests draw on the global generators: make them repeat, and leave no trace."""
+    states = np.random.get_state(), random.getstate()  # noqa: NPY002
+    np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(states[0])  # noqa: NPY002
+        random.setstate(states[1])

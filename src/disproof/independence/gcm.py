@@ -1,0 +1,156 @@
+"""The generalised covariance measure, cross-fitted with any scikit-learn learner."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from disproof.independence.base import Haste, IndependenceTest
+from disproof.independence.conditioning import Given, linear_fit
+from disproof.independence.outcomes import Obstacle, Statement, blank_records
+from disproof.independence.projection import DETERMINED
+from disproof.independence.scores import Residuals, plain_residuals, score_claims
+from disproof.independence.workspace import Workspace
+from disproof.options import check_count
+
+_GAP_SHARE = 0.02
+_LEAST_ROWS_PER_FOLD = 4
+
+
+@dataclass(frozen=True)
+class GCM(IndependenceTest):
+    """Tests whether two columns' out-of-fold residuals are correlated.
+
+    It is only as good as its learners: errors that both regressions share read as dependence. It is
+    blind to dependence that leaves the conditional covariance zero.
+
+    Parameters
+    ----------
+    learner : scikit-learn regressor, optional
+        Cloned for every fit. The default is ridge regression on splines and pairwise products.
+    classifier : scikit-learn classifier with ``predict_proba``, optional
+        For categorical columns. By default `learner` is fitted to their contrasts.
+    folds : int
+        Folds are contiguous and gapped for serial rows, and hold whole clusters.
+    """
+
+    learner: Any = None
+    classifier: Any = None
+    folds: int = 5
+
+    name = "gcm"
+    batch_size = 8
+
+    def __post_init__(self) -> None:
+        check_count("folds", self.folds, least=2)
+        for option, needed in (("learner", "predict"), ("classifier", "predict_proba")):
+            model = getattr(self, option)
+            if model is not None and (
+                isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, needed))
+            ):
+                raise TypeError(f"{option} must be a scikit-learn estimator with fit and {needed}; got {model!r}.")
+
+    def answer(self, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
+        records = blank_records(len(claims), space.n_rows, Obstacle.FEW_ROWS)
+        if space.n_rows < _LEAST_ROWS_PER_FOLD * self.folds:
+            return records
+        for scores in score_claims(space, claims, self._residual_pair):
+            if scores.pairing.sizes[0] > 1 or any(
+                space.features(name).discrete for name in claims[scores.claims[0]][:2]
+            ):
+                records[scores.claims] = scores.records(scores.chi_square[:, 0], scores.dof[:, 0], space.n_rows)
+                continue
+            # n·mean²/variance of the products, from their uncentred form.
+            share = np.minimum(scores.unguarded[:, 0] / (space.n_rows - 1), 1 - 1e-12)
+            found = scores.records(space.n_rows * share / (1 - share), np.ones(len(share)), space.n_rows)
+            found["statistic"] = np.sign(scores.totals[:, 0]) * np.sqrt(found["statistic"])
+            records[scores.claims] = found
+        return records
+
+    def _residual_pair(
+        self, space: Workspace, x: Hashable, y: Hashable, given: Given, shard: int
+    ) -> tuple[Residuals, Residuals]:
+        left, right = (
+            space.recall(("gcm", name, given, shard), partial(self._residuals, space, name, given, shard))
+            for name in (x, y)
+        )
+        return left, right
+
+    def _residuals(self, space: Workspace, name: Hashable, given: Given, shard: int) -> Residuals:
+        targets, means = space.column_block(name, shard, "whole"), linear_fit(space, (), shard)
+        linear = linear_fit(space, given, shard).residuals(targets)
+        discrete = space.features(name).discrete
+        # A learner's errors on an exact identity would pass for noise.
+        if not given or np.mean(linear**2) <= DETERMINED:
+            return plain_residuals(linear, means, discrete=discrete)
+        inputs = np.vstack([space.column_block(other, shard, "linear") for other in given])
+        if means.cells is not None:
+            inputs = np.vstack([inputs, means.residuals(inputs)])
+        predicted = np.empty(targets.shape)
+        for train, test in self._splits(space, shard):
+            predicted[:, test] = self._predict(space, name, shard, inputs.T, train, test)
+        left = targets - predicted
+        return plain_residuals(left if means.cells is None else means.residuals(left), means, discrete=discrete)
+
+    def _predict(
+        self, space: Workspace, name: Hashable, shard: int, inputs: np.ndarray, train: np.ndarray, test: np.ndarray
+    ) -> np.ndarray:
+        from sklearn.base import is_classifier
+
+        features, targets = space.features(name), space.column_block(name, shard, "whole")
+        learner = _default_learner() if self.learner is None else self.learner
+        classifier = learner if self.classifier is None and is_classifier(learner) else self.classifier
+        if classifier is not None and features.discrete:
+            codes = features.codes[space.shards[shard]][train]
+            _, first_rows = np.unique(codes, return_index=True)
+            model = _fresh(classifier, space.seed).fit(inputs[train], codes)
+            return np.asarray(targets[:, train][:, first_rows] @ model.predict_proba(inputs[test]).T)
+        if is_classifier(learner):
+            raise TypeError(f"Column {name!r} holds numbers, so GCM's learner must be a regressor; got {learner!r}.")
+        return np.array(
+            [_fresh(learner, space.seed).fit(inputs[train], row[train]).predict(inputs[test]) for row in targets]
+        ).reshape(len(targets), -1)
+
+    def _splits(self, space: Workspace, shard: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        n_rows, clusters = space.shard_size(shard), space.clusters(shard)
+        rng, gap = np.random.default_rng(space.seed), 0
+        if clusters is not None and clusters[-1] + 1 >= self.folds:
+            fold = rng.permutation(clusters[-1] + 1)[clusters] % self.folds
+        elif space.table.dependent:
+            fold, gap = np.arange(n_rows) * self.folds // n_rows, int(_GAP_SHARE * n_rows)
+        else:
+            fold = rng.permutation(n_rows) % self.folds
+        for held_out in range(self.folds):
+            test, train = np.flatnonzero(fold == held_out), fold != held_out
+            if gap:
+                train[max(test[0] - gap, 0) : test[-1] + gap + 1] = False
+            yield np.flatnonzero(train), test
+
+
+def _fresh(model: Any, seed: int) -> Any:
+    """An unfitted copy that does not draw on the global random state."""
+    from sklearn.base import clone
+
+    model = clone(model)
+    unseeded = [key for key, value in model.get_params().items() if key.endswith("random_state") and value is None]
+    return model.set_params(**dict.fromkeys(unseeded, seed))
+
+
+def _default_learner() -> Any:
+    from sklearn.linear_model import RidgeCV
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import FunctionTransformer
+
+    return make_pipeline(FunctionTransformer(_expand), RidgeCV(alphas=np.logspace(-3, 2, 6)))
+
+
+def _expand(inputs: np.ndarray) -> np.ndarray:
+    """Standardised inputs, bumps along each, and bounded pairwise products."""
+    bumps = np.exp(-((inputs[:, :, None] - np.linspace(-3, 3, 9)) ** 2)).reshape(len(inputs), -1)
+    first, second = np.triu_indices(inputs.shape[1], 1)
+    bounded = inputs.clip(-3, 3) / 3
+    return np.hstack([inputs, bumps, bounded[:, first] * bounded[:, second]])

@@ -1,0 +1,156 @@
+"""What the engine returns for a batch of claims."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from scipy import special
+
+Statement = tuple[Hashable, Hashable, tuple[Hashable, ...]]
+"""``(x, y, given)``: x and y are independent given these columns."""
+
+
+class Obstacle(IntEnum):
+    """Why a claim has no plain answer. All but MISFIT leave it without a p-value."""
+
+    NONE = 0
+    MISFIT = 1
+    CONSTANT = 2
+    DETERMINED = 3
+    FEW_ROWS = 4
+    FEW_CLUSTERS = 5
+    PERSISTENT = 6
+    NO_ANSWER = 7
+
+    @property
+    def reason(self) -> str:
+        return _REASONS[self]
+
+
+_REASONS = {
+    Obstacle.NONE: "",
+    Obstacle.MISFIT: "the dependence seen may be left over from fitting the conditioning columns imperfectly",
+    Obstacle.CONSTANT: "one of the two columns is constant",
+    Obstacle.DETERMINED: "the conditioning columns determine one of the two, leaving nothing to test",
+    Obstacle.FEW_ROWS: "there are too few rows for so many conditioning columns",
+    Obstacle.FEW_CLUSTERS: "there are too few clusters to learn from",
+    Obstacle.PERSISTENT: "both series drift so slowly that the rows hold too few independent stretches",
+    Obstacle.NO_ANSWER: "the test returned no p-value",
+}
+
+RECORD = np.dtype(
+    [
+        ("statistic", float),
+        ("dof", float),
+        ("p_value", float),
+        # The sample correlation; for several directions, the root of the summed squared canonical ones.
+        ("correlation", float),
+        ("directions", float),
+        # The standard error of atanh(correlation) in one direction, and the degrees of freedom behind it.
+        ("error", float),
+        ("error_dof", float),
+        # How many times larger dependent rows make the variance.
+        ("inflation", float),
+        ("n_rows", np.int64),
+        ("obstacle", np.int8),
+    ]
+)
+_BLANK = np.array((np.nan, 0, np.nan, np.nan, 1, np.nan, np.inf, 1, 0, 0), RECORD)
+
+
+def blank_records(count: int, n_rows: int | np.ndarray, obstacle: Obstacle | np.ndarray = Obstacle.NONE) -> np.ndarray:
+    """Records without an answer yet."""
+    records = np.full(count, _BLANK)
+    records["n_rows"], records["obstacle"] = n_rows, obstacle
+    return records
+
+
+def withhold(records: np.ndarray, obstacles: np.ndarray) -> None:
+    """Erase each answer that has an `Obstacle`."""
+    if obstacles.any():
+        where = obstacles != Obstacle.NONE
+        records[where] = blank_records(int(where.sum()), records["n_rows"][where], obstacles[where])
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Answers to a batch of claims, as arrays in the order asked. An untested claim has NaN in each."""
+
+    records: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getitem__(self, which: np.ndarray | slice | list[int]) -> Outcomes:
+        return Outcomes(self.records[which])
+
+    @property
+    def p_value(self) -> np.ndarray:
+        return self.records["p_value"]
+
+    @property
+    def statistic(self) -> np.ndarray:
+        return self.records["statistic"]
+
+    @property
+    def dof(self) -> np.ndarray:
+        return self.records["dof"]
+
+    @property
+    def n_rows(self) -> np.ndarray:
+        return self.records["n_rows"]
+
+    @property
+    def obstacle(self) -> np.ndarray:
+        """`Obstacle` values."""
+        return self.records["obstacle"]
+
+    @property
+    def tested(self) -> np.ndarray:
+        return self.obstacle <= Obstacle.MISFIT
+
+    @property
+    def effect_size(self) -> np.ndarray:
+        """The dependence as a partial correlation from 0 to 1, less what many directions gain by chance."""
+        return self._effect_at(0.0)
+
+    def effect_bounds(self, tail: float = 0.025) -> tuple[np.ndarray, np.ndarray]:
+        """Lower and upper bounds on the effect size, each wrong with probability `tail`."""
+        reach = self._quantile(tail)
+        # A sample norm can fall below its chance level, which says no more than one at that level.
+        return self._effect_at(-reach), self._effect_at(reach, at_least_chance=True)
+
+    def p_beyond(self, tolerance: float) -> np.ndarray:
+        """p-values for "the effect size is at most `tolerance`"."""
+        expected = np.sqrt((np.arctanh(tolerance) / self.records["error"]) ** 2 + self.records["directions"] - 1)
+        return np.maximum(special.stdtr(self._error_dof, expected - self._distance), self.p_value)
+
+    def detectable_effect(self, alpha: float, power: float = 0.8) -> np.ndarray:
+        """The effect size that a test at level `alpha` finds with probability `power`."""
+        directions = self.records["directions"]
+        levels, index = np.unique(directions, return_inverse=True)
+        critical = np.sqrt(special.chdtri(levels, alpha))[index] * self._quantile(alpha / 2) / -special.ndtri(alpha / 2)
+        needed = np.maximum((critical + special.ndtri(power)) ** 2 - (directions - 1), 0)
+        return np.tanh(np.sqrt(needed) * self.records["error"])
+
+    @property
+    def _error_dof(self) -> np.ndarray:
+        return np.minimum(self.records["error_dof"], 1e9)
+
+    @property
+    def _distance(self) -> np.ndarray:
+        return np.arctanh(np.minimum(np.abs(self.records["correlation"]), 1 - 1e-12)) / self.records["error"]
+
+    def _quantile(self, tail: float) -> np.ndarray:
+        dofs, index = np.unique(self._error_dof, return_inverse=True)
+        return -special.stdtrit(dofs, tail)[index]
+
+    def _effect_at(self, shift: np.ndarray | float, at_least_chance: bool = False) -> np.ndarray:
+        # The norm of k unit normals around a mean of norm m is close to normal around sqrt(m² + k - 1).
+        chance = self.records["directions"] - 1
+        distance = np.maximum(self._distance, np.sqrt(chance)) if at_least_chance else self._distance
+        squared = np.maximum(distance + shift, 0) ** 2 - chance
+        return np.tanh(np.sqrt(np.maximum(squared, 0)) * self.records["error"])

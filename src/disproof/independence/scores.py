@@ -1,0 +1,259 @@
+"""Score tests: are sums of products of two columns' residual features further from zero than chance allows?"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy import special
+
+from disproof.independence.dependence import Sums, bands, spectrum
+from disproof.independence.outcomes import Obstacle, Statement, blank_records, withhold
+from disproof.independence.projection import DETERMINED, Projection
+from disproof.independence.workspace import Workspace
+
+LEAST_SPARE_ROWS = 3
+_RIDGE = 1e-10
+_MOST_ENTRIES = 500_000  # of covariance matrices, held at once
+# A covariance is inverted only with this many rows for each term; otherwise its traces calibrate the test.
+_ROWS_PER_TERM = 60
+
+Span = tuple[int, int]
+
+
+@dataclass(eq=False)
+class Residuals:
+    """One column's features, one to a row, after a conditioning set has been fitted to them.
+
+    `roles` are the spans of rows that can be paired. `variance_left` is the share of the column's
+    variance that the fit left; `fitted` is the rest of its first feature.
+    """
+
+    block: np.ndarray
+    roles: tuple[Span, ...]
+    fit: Projection
+    variance_left: float
+    discrete: bool = False
+    fitted: np.ndarray | None = None
+
+    @property
+    def nbytes(self) -> int:
+        # It keeps its fit alive, usually together with one other column.
+        return 2 * self.block.nbytes + self.fit.nbytes // 2
+
+    @cached_property
+    def gram(self) -> np.ndarray:
+        return self.block @ self.block.T
+
+    @cached_property
+    def cell_grams(self) -> np.ndarray:
+        """The Gram matrix within each cell of the fit, with the cells last."""
+        size = len(self.block)
+        return self.fit.cell_sums((self.block[:, None] * self.block).reshape(size**2, -1)).reshape(size, size, -1)
+
+    @cached_property
+    def spectrum(self) -> np.ndarray:
+        return spectrum(self.block)
+
+    @cached_property
+    def band_energy(self) -> np.ndarray:
+        return np.add.reduceat(self.spectrum**2, bands(self.spectrum.shape[1])[0], axis=1)
+
+
+def plain_residuals(block: np.ndarray, fit: Projection, *, discrete: bool) -> Residuals:
+    """Residuals of unit-variance features that all play one role, rescaled to unit variance."""
+    left = float(np.einsum("ij,ij->", block, block)) / fit.n_rows
+    scale = np.sqrt(len(block) / left) if left > DETERMINED else 0.0
+    return Residuals(block * scale, ((0, len(block)),), fit, left, discrete)
+
+
+class Pairing:
+    """Which features of two columns are multiplied. Each pair of spans is one component, tested on its own."""
+
+    def __init__(self, components: Sequence[tuple[Span, Span]], weights: Sequence[float]) -> None:
+        self.components = components
+        self.weights = np.array(weights) / sum(weights)
+        terms = [(i, j) for left, right in components for i in range(*left) for j in range(*right)]
+        self.left, self.right = np.array(terms).T
+        self.sizes = np.array([(left[1] - left[0]) * (right[1] - right[0]) for left, right in components])
+        # Components are padded to one size, so that one call inverts them all.
+        slots = np.arange(self.sizes.max())
+        self.real = slots < self.sizes[:, None]
+        self.members = np.where(self.real, (np.cumsum(self.sizes) - self.sizes)[:, None] + slots, 0)
+        self._real_pairs = self.real[:, :, None] & self.real[:, None, :]
+        self.identity = np.eye(len(slots))
+
+    def products(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        terms = np.empty((len(self.left), left.shape[1]))
+        at = 0
+        for (ours, theirs), size in zip(self.components, self.sizes.tolist()):
+            out = terms[at : at + size].reshape(ours[1] - ours[0], theirs[1] - theirs[0], -1)
+            np.multiply(left[ours[0] : ours[1], None], right[theirs[0] : theirs[1]], out=out)
+            at += size
+        return terms
+
+    def blocks(self, matrices: np.ndarray) -> np.ndarray:
+        """Each component's part of stacked term-by-term matrices."""
+        return matrices[:, self.members[:, :, None], self.members[:, None, :]] * self._real_pairs
+
+
+@lru_cache(maxsize=256)
+def whole_pairing(left: tuple[Span, ...], right: tuple[Span, ...]) -> Pairing:
+    """One component: the first role of each column."""
+    return Pairing([(left[0], right[0])], [1.0])
+
+
+Residualiser = Callable[[Workspace, Hashable, Hashable, tuple[Hashable, ...], int], tuple[Residuals, Residuals]]
+Pairer = Callable[[tuple[Span, ...], tuple[Span, ...]], Pairing]
+
+
+@dataclass(eq=False)
+class Scores:
+    """Tests of claims that share a pairing. Arrays have a row for each claim and, mostly, a column for each component."""
+
+    claims: list[int]
+    pairing: Pairing
+    obstacle: np.ndarray
+    spare_rows: np.ndarray
+    totals: np.ndarray
+    grams: tuple[np.ndarray, np.ndarray]
+    # The weights on a component's terms that show the dependence best.
+    direction: np.ndarray
+    # The statistic as if rows were independent: from the row-wise covariance alone, then made safe for sparse data.
+    unguarded: np.ndarray
+    chi_square: np.ndarray
+    dof: np.ndarray
+    # What dependent rows do to it: its mean grows, its degrees of freedom shrink, and its scale is an estimate.
+    inflation: np.ndarray
+    evenness: np.ndarray
+    scale_dof: np.ndarray
+    squared_correlation: np.ndarray
+    error: np.ndarray
+
+    def p_values(self, chi_square: np.ndarray, dof: np.ndarray) -> np.ndarray:
+        """Tail probabilities of chi-square statistics on these claims, allowing for dependent rows."""
+        ratio, dof = chi_square / (dof * self.inflation), dof * self.evenness
+        if np.isinf(self.scale_dof).all():
+            return special.chdtrc(dof, ratio * dof)
+        return special.fdtrc(dof, self.scale_dof, ratio)
+
+    def records(self, chi_square: np.ndarray, dof: np.ndarray, n_rows: int) -> np.ndarray:
+        """Answers from one chi-square statistic for each claim, where the pairing has one component."""
+        records = blank_records(len(self.claims), n_rows)
+        records["p_value"] = self.p_values(chi_square[:, None], dof[:, None])[:, 0]
+        records["statistic"], records["dof"] = chi_square / self.inflation[:, 0], dof
+        records["correlation"], records["directions"] = np.sqrt(self.squared_correlation[:, 0]), self.dof[:, 0]
+        records["error"], records["error_dof"] = self.error[:, 0], self.scale_dof[:, 0]
+        records["inflation"] = self.inflation[:, 0]
+        withhold(records, self.obstacle)
+        return records
+
+
+def score_claims(
+    space: Workspace, claims: Sequence[Statement], residualise: Residualiser, pair: Pairer = whole_pairing
+) -> Iterator[Scores]:
+    """Add up each claim's scores over the shards, then test all claims of one shape together."""
+    start = 0
+    while start < len(claims):
+        sums: dict[int, Sums] = {}
+        groups: dict[Pairing, list[int]] = defaultdict(list)
+        room = _MOST_ENTRIES
+        while start < len(claims) and room > 0:
+            left, right = residualise(space, *claims[start], 0)
+            pairing = pair(left.roles, right.roles)
+            sums[start] = _collect(space, left, right, pairing, 0)
+            groups[pairing].append(start)
+            room -= pairing.members.size * len(pairing.identity)
+            start += 1
+        for shard in range(1, len(space.shards)):
+            for index, so_far in sums.items():
+                left, right = residualise(space, *claims[index], shard)
+                more = _collect(space, left, right, pair(left.roles, right.roles), shard)
+                sums[index] = tuple(old + new for old, new in zip(so_far, more))
+        for pairing, members in groups.items():
+            stacked = tuple(np.array(part) for part in zip(*(sums[index] for index in members)))
+            yield _evaluate(space, members, pairing, stacked)
+
+
+def _collect(space: Workspace, left: Residuals, right: Residuals, pairing: Pairing, shard: int) -> Sums:
+    fit = left.fit
+    terms = pairing.products(left.block, right.block)
+    totals = terms.sum(axis=1)
+    extra = () if space.dependence is None else space.dependence.collect(left, right, pairing, terms, shard)
+    scale = 1 / fit.shrinkage
+    if fit.cells is None:
+        scale *= fit.n_rows / (fit.n_rows - 1)
+    else:
+        terms *= fit.cell_weights
+    rowwise = terms @ terms.T * scale
+
+    # The covariance if rows were shuffled within cells. It remembers rare pairs of levels that no row shows.
+    ours, theirs = (pairing.left[:, None], pairing.left), (pairing.right[:, None], pairing.right)
+    if left.discrete and right.discrete and fit.cells is not None and len(terms) <= 64:
+        shuffled = (left.cell_grams[ours] * right.cell_grams[theirs]) @ (1 / np.maximum(fit.cell_sizes - 1, 1))
+        shuffled /= fit.shrinkage
+    else:
+        shuffled = left.gram[ours] * right.gram[theirs] / max(fit.spare_rows, 1)
+    facts = np.array([fit.spare_rows, left.variance_left * fit.n_rows, right.variance_left * fit.n_rows])
+    return (totals, rowwise, shuffled, left.gram, right.gram, facts, *extra)
+
+
+def _evaluate(space: Workspace, claims: list[int], pairing: Pairing, sums: Sums) -> Scores:
+    totals, rowwise, shuffled, left_gram, right_gram, facts = sums[:6]
+    spare_rows = np.maximum(facts[:, :1], 1)
+    obstacle = np.where(facts[:, 1:].min(axis=1) <= DETERMINED * space.n_rows, Obstacle.DETERMINED, Obstacle.NONE)
+    obstacle[facts[:, 0] < LEAST_SPARE_ROWS] = Obstacle.FEW_ROWS
+
+    pooled = left_gram[:, pairing.left[:, None], pairing.left] * right_gram[:, pairing.right[:, None], pairing.right]
+    blocks = pairing.blocks(np.concatenate([rowwise, shuffled, pooled / spare_rows[:, :, None]]))
+    inverses = np.linalg.inv(blocks + _RIDGE * space.n_rows * pairing.identity)
+    blocks, inverses = (array.reshape(3, len(claims), *array.shape[1:]) for array in (blocks, inverses))
+    scores = totals[:, pairing.members] * pairing.real
+    directions = np.einsum("vcpij,cpj->vcpi", inverses, scores)
+    robust, guarded, plain = np.einsum("vcpi,cpi->vcp", directions, scores).clip(0)
+
+    # The row-wise covariance is too small when the sample happens to miss a rare large product.
+    chi_square, metric = np.minimum(robust, TUNE["guard"] * guarded), inverses[0]
+    dof = np.einsum("cpij,cpij->cp", metric, blocks[0])
+    wide = pairing.sizes > max(16, space.n_rows / _ROWS_PER_TERM)
+    if wide.any():
+        mean, square = _traces(inverses[1], blocks[0])
+        # Each row's product with itself adds to the mean of the statistic, but not to its variance.
+        wide_dof = mean**2 / np.maximum(square - mean**2 / space.n_rows, mean**2 / pairing.sizes)
+        chi_square = np.where(
+            wide, guarded * wide_dof / np.maximum(mean, 0.9 * pairing.sizes * (plain > 0) * TUNE["wide"]), chi_square
+        )
+        dof = np.where(wide, wide_dof, dof)
+        metric = np.where(wide[:, None, None], inverses[1], metric)
+    dof = np.maximum(dof, 1)
+
+    inflation, evenness, scale_dof = np.ones(dof.shape), np.ones(dof.shape), np.full(dof.shape, np.inf)
+    squared_correlation = np.minimum(plain / spare_rows, 1)
+    if space.dependence is not None:
+        covariance, term_dof, blocked = space.dependence.covariance(sums[6:], totals, rowwise)
+        obstacle = np.where(blocked == Obstacle.FEW_CLUSTERS, blocked, np.where(obstacle, obstacle, blocked))
+        # Box's approximation, as in the Rao-Scott correction for survey data.
+        (mean, square), (row_mean, row_square) = _traces(metric, pairing.blocks(covariance)), _traces(metric, blocks[0])
+        inflation = mean / row_mean
+        evenness = np.clip(inflation**2 * row_square / square, 1 / dof, 1)
+        scale_dof = pairing.sizes / (pairing.real / term_dof[:, pairing.members]).sum(axis=2)
+
+    # Products of correlated residuals spread more than Fisher's z does, by 1 + 2r² for normal ones.
+    unevenness = (plain + 1e-3) / (np.where(wide, plain, robust) + 1e-3) / (1 + 2 * squared_correlation * ~wide)
+    error = np.sqrt(unevenness.clip(0.5) * inflation / spare_rows)
+    return Scores(
+        claims, pairing, obstacle, spare_rows, totals, (left_gram, right_gram), directions[2],
+        robust, chi_square, dof, inflation, evenness, scale_dof, squared_correlation, error,
+    )  # fmt: skip
+
+
+def _traces(metric: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean, and half the variance, of the quadratic form `metric` in scores with this covariance."""
+    product = metric @ covariance
+    return np.einsum("cpii->cp", product) + 1e-12, np.einsum("cpij,cpji->cp", product, product) + 1e-24
+
+
+TUNE = {"guard": 1.0, "wide": 0.0}

@@ -1,0 +1,104 @@
+"""What every result can do."""
+
+from __future__ import annotations
+
+import dataclasses
+import html
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from disproof.graphs import MixedGraph, node_order
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Verdict = Literal["rejected", "not rejected", "untestable"]
+
+
+def decide(p_value: float, alpha: float, *, testable: bool) -> Verdict:
+    """One number decides. What could not be tested is never passed."""
+    if p_value <= alpha:
+        return "rejected"
+    return "not rejected" if testable else "untestable"
+
+
+def plain(value: Any) -> Any:
+    """`value` in the types that strict JSON holds. NaN and infinity become None."""
+    if value is None or isinstance(value, (str, bool, int)):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, Result):
+        return value.to_dict()
+    if isinstance(value, MixedGraph):
+        return {key: plain(getattr(value, key)) for key in ("kind", "nodes", "edges", "latent", "selection")}
+    if isinstance(value, (np.generic, np.ndarray)):
+        return plain(value.tolist())
+    if isinstance(value, pd.DataFrame):
+        return plain(value.to_dict("records"))
+    if dataclasses.is_dataclass(value):
+        return _fields(value)
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, (set, frozenset)):
+        return plain(node_order(value))
+    if isinstance(value, (list, tuple)):
+        return [plain(item) for item in value]
+    return str(value)
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    names = [field.name for field in dataclasses.fields(record) if not field.name.startswith("_")]
+    return {name: plain(getattr(record, name)) for name in names}
+
+
+class Result:
+    """Base of the results: frozen dataclasses, declared with ``repr=False``, that have `notes`."""
+
+    notes: tuple[str, ...]
+
+    def summary(self) -> str:
+        """What was found and what to do next, in plain words."""
+        raise NotImplementedError
+
+    def to_frame(self) -> pd.DataFrame:
+        """The findings as a table."""
+        raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field, ready for ``json.dumps``."""
+        return _fields(self)
+
+    def plot(self, ax: Axes | None = None, **options: Any) -> Axes:
+        """Draw the result on `ax`, or on new axes, and return them."""
+        from disproof.report import plot
+
+        return plot(self, ax, **options)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.summary(), *(f"Note: {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        table = self.to_frame().to_html(max_rows=20, float_format="{:.3g}".format, index=False)
+        return f'<div class="tex2jax_ignore mathjax_ignore"><p style="white-space:pre-wrap">{html.escape(repr(self))}</p>{table}</div>'
+
+
+class CheckResult(Result):
+    """A result in which one p-value decides whether the data contradict the graph."""
+
+    p_value: float
+    alpha: float
+    verdict: Verdict
+
+    @property
+    def rejected(self) -> bool:
+        return self.verdict == "rejected"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"rejected": self.rejected, **super().to_dict()}

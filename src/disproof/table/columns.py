@@ -1,0 +1,156 @@
+"""One column's kind and values: numbers, or codes for labels."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from disproof.wording import counted, listing
+
+MAX_LEVELS = 1000
+# How exports spell a gap in a column of numbers.
+_GAP_WORDS = frozenset({"", "-", "--", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "<na>"})
+_NUMBER_KINDS = frozenset({"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"})
+_DATE_KINDS = frozenset({"date", "datetime", "datetime64"})
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Floats in the caller's units or, with `levels`, each row's position among them. A gap is NaN.
+
+    Levels are numbered by first appearance, so nothing downstream can depend on their names.
+    """
+
+    name: Hashable
+    values: np.ndarray
+    levels: tuple[Any, ...] | None = None
+
+    @property
+    def categorical(self) -> bool:
+        return self.levels is not None
+
+    @cached_property
+    def gaps(self) -> np.ndarray | None:
+        """Which rows are missing, or None when none is."""
+        missing = np.isnan(self.values)
+        return missing if missing.any() else None
+
+    @cached_property
+    def constant(self) -> bool:
+        """Whether the values differ by no more than rounding."""
+        low, high = np.fmin.reduce(self.values), np.fmax.reduce(self.values)
+        return not high - low > 4 * np.spacing(max(abs(low), abs(high)))
+
+    def standardised(self) -> np.ndarray:
+        """Values with mean 0 and variance 1, whatever the offset and scale. Needs a column without gaps."""
+        if self.constant:
+            return np.zeros(len(self.values))
+        values = self.values - self.values.min()
+        values /= values.max()
+        values -= values.sum() / len(values)
+        values /= np.sqrt(values @ values / len(values))
+        return values
+
+    def take(self, rows: np.ndarray | slice) -> Column:
+        """The column on some rows, without the levels that those lack."""
+        values = self.values[rows]
+        if self.levels is None:
+            return Column(self.name, values)
+        codes, kept = pd.factorize(values)
+        return Column(self.name, np.where(codes < 0, np.nan, codes), tuple(self.levels[int(code)] for code in kept))
+
+
+def read_column(name: Hashable, series: pd.Series, notes: list[str], *, labels: bool = False) -> Column:
+    """Decide what a column holds. `labels` makes it categorical whatever its type."""
+    if labels or isinstance(series.dtype, pd.CategoricalDtype):
+        return _read_labels(name, series)
+    numbers = read_numbers(name, series, notes)
+    if numbers is None:
+        return _read_labels(name, _tidy_text(name, series, notes))
+    if np.isinf(numbers).any():
+        count = counted(int(np.isinf(numbers).sum()), "infinite value")
+        raise ValueError(f"Column {name!r} has {count}. Replace them with NaN to have those rows left out.")
+    return Column(name, numbers)
+
+
+def read_numbers(name: Hashable, series: pd.Series, notes: list[str]) -> np.ndarray | None:
+    """The column as floats if it holds numbers, dates or durations, even as text; else None."""
+    dtype = series.dtype
+    if dtype.kind in "fiub":
+        plain = isinstance(dtype, np.dtype)
+        return np.ascontiguousarray(series.to_numpy() if plain else series.to_numpy(float, na_value=np.nan), float)
+    if dtype.kind == "c":
+        raise TypeError(f"Column {name!r} holds complex numbers. Pass its real part or its modulus.")
+    if isinstance(dtype, pd.PeriodDtype):
+        return _read_days(name, series.dt.to_timestamp(), notes)
+    if dtype.kind in "mM":
+        return _read_days(name, series, notes)
+    held = types.infer_dtype(series, skipna=True)
+    if held in _NUMBER_KINDS:
+        return series.where(series.notna(), np.nan).to_numpy(float)
+    if held in _DATE_KINDS:
+        return _read_days(name, pd.to_datetime(series, utc=True), notes)
+    if held == "timedelta":
+        return _read_days(name, pd.to_timedelta(series), notes)
+    return _read_text_as_numbers(name, series, notes)
+
+
+def _read_days(name: Hashable, series: pd.Series, notes: list[str]) -> np.ndarray:
+    notes.append(f"Column {name!r} holds dates or durations, and was read as a number of days.")
+    elapsed = series if series.dtype.kind == "m" else series - series.min()
+    return (elapsed / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+
+
+def _read_text_as_numbers(name: Hashable, series: pd.Series, notes: list[str]) -> np.ndarray | None:
+    codes, distinct = _factorize(name, series)
+    words = pd.Series([str(value).strip() for value in distinct], dtype=object)
+    gap = words.str.casefold().isin(_GAP_WORDS).to_numpy()
+    parsed = pd.to_numeric(words.mask(gap), errors="coerce").notna().to_numpy()
+    strays = words[~parsed & ~gap]
+    if strays.empty and parsed.any():
+        # A few codes beside a word such as "none" are the levels of a factor, not numbers with gaps.
+        if parsed.sum() <= 12 and (words[gap] != "").any():
+            return None
+        notes.append(f"Column {name!r} holds numbers as text, and was read as numbers.")
+        return np.append(words.mask(gap).to_numpy(float), np.nan)[codes]
+    if len(words) <= 20:
+        return None
+    if strays.str.match(r"\d{4}-\d\d-\d\d").all() and not parsed.any():
+        dates = pd.to_datetime(words.mask(gap), format="ISO8601", utc=True, errors="coerce")
+        if dates.count() == len(strays):
+            return np.append(_read_days(name, dates, notes), np.nan)[codes]
+    dressed = strays.str.fullmatch(r"[<>$€£]?\s*[-+−]?\d[\d.,'\s]*[%€]?").sum()
+    if parsed.sum() + dressed >= 0.8 * len(words):
+        raise ValueError(
+            f"Column {name!r} looks like numbers, but holds {listing(map(repr, strays), most=3)}. "
+            "Convert it with pandas.to_numeric (mind decimal commas), or to 'category' if these are labels."
+        )
+    return None
+
+
+def _tidy_text(name: Hashable, series: pd.Series, notes: list[str]) -> pd.Series:
+    """Spaces around a label do not make a new level, and a blank cell is a gap."""
+    codes, distinct = _factorize(name, series)
+    tidy = [(value.strip() or None) if isinstance(value, str) else value for value in distinct]
+    if tidy == list(distinct):
+        return series
+    notes.append(f"In column {name!r}, spaces around labels were ignored and blank labels were read as gaps.")
+    return pd.Series(pd.Series([*tidy, None], dtype=object).to_numpy()[codes], dtype=object)
+
+
+def _factorize(name: Hashable, series: pd.Series) -> tuple[np.ndarray, Any]:
+    try:
+        return pd.factorize(series)
+    except TypeError as error:
+        raise TypeError(f"Column {name!r} must hold one number or label in each cell: {error}.") from None
+
+
+def _read_labels(name: Hashable, series: pd.Series) -> Column:
+    codes, levels = _factorize(name, series)
+    return Column(name, np.where(codes < 0, np.nan, codes), tuple(levels.tolist()))

@@ -1,0 +1,107 @@
+"""Whatever the caller holds as a DataFrame, and the column that each node names."""
+
+from __future__ import annotations
+
+import difflib
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from disproof.wording import counted, listing
+
+
+def column_names(data: Any) -> list[Hashable] | None:
+    """The names of the data's columns, or None for an array, which has none."""
+    if isinstance(data, Mapping):
+        return list(data)
+    if isinstance(data, np.ndarray):
+        return list(data.dtype.names) if data.dtype.names else None
+    names = getattr(data, "column_names", None) if not isinstance(data, pd.DataFrame) else None
+    names = getattr(data, "columns", None) if names is None else names
+    return None if names is None else list(names)
+
+
+def as_frame(data: Any, nodes: Sequence[Hashable]) -> pd.DataFrame:
+    """`data` as a DataFrame. An array's columns are `nodes`, in order."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, Mapping):
+        return _from_columns(data)
+    if isinstance(data, np.ndarray):
+        return _from_array(data, nodes)
+    frame = data.to_pandas() if hasattr(data, "to_pandas") else None
+    if isinstance(frame, pd.DataFrame):
+        return frame
+    raise TypeError(
+        "data must be a DataFrame, a dict of columns, a 2-D array or a frame with to_pandas(); "
+        f"got {type(data).__name__}."
+    )
+
+
+def _from_columns(columns: Mapping[Hashable, Any]) -> pd.DataFrame:
+    for name, values in columns.items():
+        if np.ndim(values) != 1:
+            raise ValueError(f"Column {name!r} must be one-dimensional; got shape {np.shape(values)}.")
+    lengths = {len(values): name for name, values in columns.items()}
+    if len(lengths) > 1:
+        found = listing(f"{name!r} has {counted(length, 'row')}" for length, name in lengths.items())
+        raise ValueError(f"The columns differ in length: {found}.")
+    frame = pd.DataFrame(dict(enumerate(columns.values())))
+    return frame.set_axis(pd.Index(list(columns), tupleize_cols=False), axis=1)
+
+
+def _from_array(array: np.ndarray, nodes: Sequence[Hashable]) -> pd.DataFrame:
+    if array.dtype.names:
+        return pd.DataFrame(array)
+    if array.ndim != 2 or array.shape[1] != len(nodes):
+        raise ValueError(
+            f"An array needs one column for each of the {counted(len(nodes), 'observed node')}, in node order "
+            f"({listing(nodes)}); got shape {array.shape}."
+        )
+    return pd.DataFrame(array, columns=pd.Index(list(nodes), tupleize_cols=False))
+
+
+def _loosely(name: Hashable) -> str:
+    return " ".join(str(name).replace("\ufeff", "").split()).casefold()
+
+
+def find_columns(frame: pd.DataFrame, names: Sequence[Hashable], role: str = "node") -> tuple[list[int], list[str]]:
+    """Each name's column position, and a note for every column that matched only up to spacing, case or type.
+
+    `role` is what the names are to the caller: "node", or an option such as "time=".
+    """
+    columns = frame.columns.tolist()
+    exact: dict[Hashable, list[int]] = defaultdict(list)
+    for position, column in enumerate(columns):
+        exact[column].append(position)
+    matches = {name: exact.get(name, []) for name in names}
+    unmatched = [name for name in names if not matches[name]]
+    if unmatched:
+        near: dict[str, list[int]] = defaultdict(list)
+        for position, column in enumerate(columns):
+            if column not in matches:
+                near[_loosely(column)].append(position)
+        matches.update({name: near[_loosely(name)] for name in unmatched})
+        _refuse_absent([name for name in unmatched if not matches[name]], columns, role)
+
+    owners: dict[int, Hashable] = {}
+    for name, found in matches.items():
+        if len(found) > 1:
+            candidates = listing(repr(columns[position]) for position in found)
+            raise ValueError(f"The {role} {name!r} matches several columns ({candidates}). Keep one, or rename them.")
+        if owners.setdefault(found[0], name) != name:
+            raise ValueError(f"Both {owners[found[0]]!r} and {name!r} match the column {columns[found[0]]!r}.")
+    used = listing((f"{columns[matches[name][0]]!r} for {name!r}" for name in unmatched), most=20)
+    return [matches[name][0] for name in names], [f"Matched by near name: column {used}."] if unmatched else []
+
+
+def _refuse_absent(absent: Sequence[Hashable], columns: Sequence[Hashable], role: str) -> None:
+    if not absent:
+        return
+    close = difflib.get_close_matches(str(absent[0]), [str(column) for column in columns], n=1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listing(map(repr, columns)) or 'none'}."
+    advice = " Name unmeasured nodes with latent=." if role == "node" else ""
+    raise ValueError(f"The data have no column for the {role} {listing(map(repr, absent))}. {hint}{advice}")
