@@ -1,0 +1,95 @@
+"""Divide the rows so that one part tells nothing about the noise in the other."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from disproof.table.table import Table
+
+# With fewer, each half has too few clusters to test on, so timed series are cut in time instead.
+_CLUSTERS_TO_SHARE = 10
+_MOST_ROUNDS = 4
+_MOST_BLOCKS = 40
+_FORGOTTEN = 0.1  # an autocorrelation
+_ROWS_FOR_MEMORY = 20_000
+
+
+def split_rows(table: Table, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Increasing positions in `table` of about `share` of its rows, and of others that are independent of those.
+
+    Independent rows are dealt at random, and clusters whole. Serial rows are cut into a few alternating
+    blocks, whatever the seed, and the rows in the gaps between blocks belong to neither part. A few timed
+    clusters are each cut like that.
+    """
+    if not _cut_in_time(table):
+        chosen = _deal(_units(table), share, seed)
+        return np.flatnonzero(chosen), np.flatnonzero(~chosen)
+    memory = _memory(table)
+    first, second = [], []
+    for series in _series(table):
+        gap = min(memory, len(series) // 10)
+        rounds = int(np.clip(len(series) // (40 * max(gap, 5)), 1, _MOST_ROUNDS))
+        for number, stretch in enumerate(np.array_split(series, rounds)):
+            usable = stretch[gap:] if number else stretch
+            cut = int(np.clip(round(share * (len(usable) - gap)), 1, max(len(usable) - gap - 1, 1)))
+            first.append(usable[:cut])
+            second.append(usable[cut + gap :])
+    return np.concatenate(first), np.concatenate(second)
+
+
+def resample_rows(table: Table, share: float, seed: int) -> np.ndarray:
+    """Increasing positions of a random `share` of the rows: single rows, whole clusters or blocks of time.
+
+    No row is drawn twice, because a repeated row looks like a dependence to every test. A mean of half
+    the rows varies around the whole table's as much as the whole table's does around the truth.
+    """
+    if not _cut_in_time(table):
+        return np.flatnonzero(_deal(_units(table), share, seed))
+    count = np.clip(table.n_rows // (5 * _memory(table)), min(8, table.n_rows), _MOST_BLOCKS)
+    return np.flatnonzero(_deal(np.arange(table.n_rows) * count // table.n_rows, share, seed))
+
+
+def split_unit(table: Table) -> str:
+    """What is kept together, for a note: "rows", "clusters" or "blocks of time"."""
+    if _cut_in_time(table):
+        return "blocks of time"
+    return "rows" if table.clusters is None else "clusters"
+
+
+def _cut_in_time(table: Table) -> bool:
+    if table.clusters is None:
+        return table.serial
+    return int(table.clusters[-1]) + 1 < (_CLUSTERS_TO_SHARE if table.serial else 2)
+
+
+def _units(table: Table) -> np.ndarray:
+    return np.arange(table.n_rows) if table.clusters is None else table.clusters
+
+
+def _series(table: Table) -> list[np.ndarray]:
+    starts = [] if table.clusters is None else np.flatnonzero(np.diff(table.clusters)) + 1
+    return np.split(np.arange(table.n_rows), starts)
+
+
+def _deal(units: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """A mask of whole units that hold about `share` of the rows; neither side is left empty."""
+    sizes = np.bincount(units)
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    count = 1 + int(np.abs(np.cumsum(sizes[order])[:-1] - share * len(units)).argmin())
+    chosen = np.zeros(len(sizes), bool)
+    chosen[order[:count]] = True
+    return chosen[units]
+
+
+def _memory(table: Table) -> int:
+    """The lag by which all columns but the slowest have forgotten: it takes two with memory to mislead a test."""
+    lags = [1, 1]
+    for column in table.columns.values():
+        values = column.values[:_ROWS_FOR_MEMORY]
+        if column.constant or np.isnan(values).all():
+            continue
+        centred = np.nan_to_num(values - np.nanmean(values))
+        centred /= max(np.abs(centred).max(), 1e-300)
+        covariance = np.fft.irfft(np.abs(np.fft.rfft(centred, 2 * len(centred))) ** 2)[: len(centred)]
+        lags.append(int(np.argmax(covariance <= _FORGOTTEN * covariance[0])))
+    return sorted(lags)[-2]
