@@ -3,6 +3,19 @@
 from disproof import datasets
 from disproof.adapters import Graph, as_graph, lagged
 from disproof.checks.graph_test import GraphTest, test_graph
+from disproof.effects import EffectRange, Sensitivity, effect_range, sensitivity
 from disproof.independence import GCM
 
-__all__ = ["GCM", "Graph", "GraphTest", "as_graph", "datasets", "lagged", "test_graph"]
+__all__ = [
+    "GCM",
+    "EffectRange",
+    "Graph",
+    "GraphTest",
+    "Sensitivity",
+    "as_graph",
+    "datasets",
+    "effect_range",
+    "lagged",
+    "sensitivity",
+    "test_graph",
+]

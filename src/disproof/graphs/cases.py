@@ -31,12 +31,23 @@ def unsettled_step(pdag: Structure, treatment: int, outcome: int) -> int | None:
     return None
 
 
-def split(pdag: Structure, treatment: int, outcome: int) -> Iterator[tuple[Structure, tuple[tuple[int, int], ...]]]:
+def unsettled_parent(pdag: Structure, treatment: int, outcome: int) -> int | None:
+    """A node that may or may not be the treatment's parent, the outcome first; None once the outcome is one."""
+    steps = pdag.neighbours[treatment]
+    if not steps or pdag.parents[treatment] >> outcome & 1:
+        return None
+    return outcome if steps >> outcome & 1 else first(steps)
+
+
+def split(
+    pdag: Structure, treatment: int, outcome: int, *, by_parents: bool = False
+) -> Iterator[tuple[Structure, tuple[tuple[int, int], ...]]]:
     """Each case as a closed graph, with the arrows assumed to reach it."""
+    next_step = unsettled_parent if by_parents else unsettled_step
     pending: list[tuple[Structure, tuple[tuple[int, int], ...]]] = [(pdag, ())]
     while pending:
         case, assumed = pending.pop()
-        step = unsettled_step(case, treatment, outcome)
+        step = next_step(case, treatment, outcome)
         if step is None:
             yield case, assumed
             continue

@@ -410,10 +410,11 @@ class MixedGraph(GraphValue):
         door = self._back_door(treatment, outcome)
         return door is not None and door.is_closed_by(covariates)
 
-    def effect_cases(self, treatment: Node, outcome: Node) -> EffectCases:
+    def effect_cases(self, treatment: Node, outcome: Node, *, by_parents: bool = False) -> EffectCases:
         """Split a CPDAG or PDAG into the fewest cases within which the total effect is the same.
 
-        The class is never listed. A graph of any other kind is a single case.
+        The class is never listed. A graph of any other kind is a single case. With `by_parents`, each
+        possible set of the treatment's parents is a case, as in IDA; those that hold the outcome are one.
 
         Raises
         ------
@@ -423,7 +424,7 @@ class MixedGraph(GraphValue):
         x, y = self._effect(treatment, outcome)
         if self.kind not in PARTLY_DIRECTED:
             return EffectCases((EffectCase(self, (), not self._possible_descendants(x) >> y & 1),), ())
-        leaves = list(islice(split(self._closed, x, y), MOST_EFFECT_CASES + 1))
+        leaves = list(islice(split(self._closed, x, y, by_parents=by_parents), MOST_EFFECT_CASES + 1))
         steps = sorted({v if u == x else u for _, assumed in leaves for u, v in assumed})
         names = self._names
         if len(leaves) > MOST_EFFECT_CASES:

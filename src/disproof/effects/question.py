@@ -1,0 +1,99 @@
+"""The effect asked about: its two columns checked, and put on a scale of numbers."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from disproof.graphs import Node, node_order
+from disproof.independence.slopes import Slopes
+from disproof.study import Study
+from disproof.table import Column
+from disproof.wording import listing
+
+Levels = tuple[Any, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """`slopes` fits the outcome on the treatment. `notes` say how labels were counted."""
+
+    treatment: Node
+    outcome: Node
+    slopes: Slopes
+    treatment_levels: Levels | None
+    outcome_levels: Levels | None
+    notes: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        """Such as "effect of dose ('high' against 'low') on the chance that cured is 'yes'"."""
+        lever, target = f"one more unit of {self.treatment}", str(self.outcome)
+        if self.treatment_levels:
+            lever = f"{self.treatment} ({self.treatment_levels[1]!r} against {self.treatment_levels[0]!r})"
+        if self.outcome_levels:
+            target = f"the chance that {self.outcome} is {self.outcome_levels[1]!r}"
+        return f"effect of {lever} on {target}"
+
+
+def ask(study: Study, treatment: Node, outcome: Node) -> Question:
+    """Check that the effect of `treatment` on `outcome` can be one number."""
+    x, x_levels = _as_number(study, "treatment", treatment)
+    y, y_levels = _as_number(study, "outcome", outcome)
+    if treatment == outcome:
+        raise ValueError(f"treatment and outcome must name two different nodes; got {treatment!r} twice.")
+    slopes = Slopes(study.table.with_columns(x, y), treatment, outcome)
+    notes = [
+        f"In {name}, {levels[1]!r} counts as 1 and {levels[0]!r} as 0."
+        for name, levels in ((treatment, x_levels), (outcome, y_levels))
+        if levels
+    ]
+    if slopes.between_clusters:
+        notes.append(
+            "The treatment or the outcome is constant within each cluster, so this effect compares clusters with "
+            "each other, and a common cause that differs between clusters is not allowed for."
+        )
+    return Question(treatment, outcome, slopes, x_levels, y_levels, tuple(notes))
+
+
+def measured_column(study: Study, option: str, node: Any) -> Column:
+    """The column of the node that `option` names."""
+    if node not in study.graph.nodes:
+        nodes = listing(map(repr, study.graph.nodes))
+        raise ValueError(f"{option} names {node!r}, which is not a node of the graph; its nodes are {nodes}.")
+    if node not in study.graph.observed:
+        raise ValueError(f"{option} names {node!r}, which is not observed.")
+    return study.table.columns[node]
+
+
+def _as_number(study: Study, role: str, node: Node) -> tuple[Column, Levels | None]:
+    column = measured_column(study, role, node)
+    if column.constant:
+        raise ValueError(f"The {role} {node!r} is constant in these rows, so they say nothing about an effect.")
+    if column.levels is None:
+        return column, None
+    if len(column.levels) > 2:
+        raise ValueError(
+            f"The {role} {node!r} has {len(column.levels)} labels ({listing(map(repr, node_order(column.levels)))}), "
+            "so the effect is not one number. Recode it as two groups, or as numbers if its levels are amounts."
+        )
+    base, other = node_order(column.levels)
+    return Column(node, np.abs(column.values - column.levels.index(base))), (base, other)
+
+
+def check_number(option: str, value: Any) -> float:
+    """`value` as a finite float."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{option} must be a number; got {value!r}.")
+    if not math.isfinite(value):
+        raise ValueError(f"{option} must be finite; got {value!r}.")
+    return float(value)
+
+
+def check_switch(option: str, value: Any) -> None:
+    if not isinstance(value, (bool, np.bool_)):
+        raise TypeError(f"{option} must be True or False; got {value!r}.")

@@ -1,0 +1,84 @@
+"""Do the data contradict the part of the graph on which one effect rests?"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from disproof.effects.cases import Case, rival_sets
+from disproof.effects.question import Question
+from disproof.graphs import Node, node_order
+from disproof.independence import holm
+from disproof.independence.slopes import NoSlopeError
+from disproof.study import Study
+
+
+class FailedClaim(NamedTuple):
+    """The graph says that `x` and `y` are independent given `given`, and the data say otherwise."""
+
+    x: Node
+    y: Node
+    given: tuple[Node, ...]
+    p_holm: float
+    effect_size: float
+
+
+class Comparison(NamedTuple):
+    """The estimates from two sets that the graph calls equally valid, and the p-value for their being equal."""
+
+    adjustment: tuple[Node, ...]
+    estimate: float
+    rival: tuple[Node, ...]
+    rival_estimate: float
+    p_value: float
+
+
+class NearbyClaims(NamedTuple):
+    """How the claims that touch an effect fared."""
+
+    failed: tuple[FailedClaim, ...]
+    tested: int
+    untested: int
+
+
+def check_nearby_claims(
+    study: Study, question: Question, relevant: Collection[Node], alpha: float, tolerance: float | None
+) -> NearbyClaims:
+    """Test the claims about the treatment or the outcome, and those between two relevant nodes."""
+    ends, inside = {question.treatment, question.outcome}, set(relevant)
+    claims = [
+        claim
+        for claim in study.graph.claims()
+        if claim.x in ends or claim.y in ends or (claim.x in inside and claim.y in inside)
+    ]
+    outcomes = study.engine.run(claims)
+    tested = np.flatnonzero(outcomes.tested)
+    outcomes = outcomes[tested]
+    adjusted = holm(outcomes.p_value if tolerance is None else np.fmax(outcomes.p_beyond(tolerance), outcomes.p_value))
+    sizes = outcomes.effect_size
+    failed = [
+        FailedClaim(*claims[tested[at]][:3], float(adjusted[at]), float(sizes[at]))
+        for at in np.lexsort([-sizes, adjusted])
+        if adjusted[at] <= alpha
+    ]
+    return NearbyClaims(tuple(failed), len(tested), len(claims) - len(tested))
+
+
+def compare_sets(question: Question, cases: Sequence[Case], *, linear: bool) -> tuple[Comparison, ...]:
+    """Set each case's estimate against those from its other valid sets, on the same rows; clearest gap first."""
+    slopes, found = question.slopes, []
+    for case in cases:
+        assert case.adjustment is not None
+        for rival in rival_sets(case, question.treatment, question.outcome):
+            with suppress(NoSlopeError):
+                ours, theirs = (
+                    slopes.fit(nodes, linear=linear, average=not linear, complete_in=rival | case.adjustment)
+                    for nodes in (case.adjustment, rival)
+                )
+                names = tuple(node_order(case.adjustment)), tuple(node_order(rival))
+                p_value = slopes.gap_p_value(ours, theirs)
+                found.append(Comparison(names[0], ours.estimate, names[1], theirs.estimate, p_value))
+    return tuple(sorted(found, key=lambda comparison: comparison.p_value))
