@@ -121,4 +121,4 @@ def _interactions(
     return factors + curved
 
 
-TUNE = {"df": 2.0, "budget": 8}
+TUNE = {"df": 2.0, "budget": 12}

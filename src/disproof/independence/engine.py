@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from copy import copy
 from functools import cache
 from numbers import Integral
@@ -184,10 +184,18 @@ def _answer_batches(
     return [slot for batch in batches for slot in batch], records[0] if len(records) == 1 else np.concatenate(records)
 
 
-def single_threaded() -> AbstractContextManager[Any]:
+@contextmanager
+def single_threaded() -> Iterator[None]:
     """Hold BLAS to one thread: the matrices here are so small that more threads only wait on each other."""
-    limiter: AbstractContextManager[Any] = _blas().limit(limits=1)
-    return limiter
+    # ThreadpoolController.limit does the same, at a tenth of the cost of a whole claim.
+    widened = [(library, count) for library in _blas().lib_controllers if (count := library.get_num_threads()) != 1]
+    for library, _ in widened:
+        library.set_num_threads(1)
+    try:
+        yield
+    finally:
+        for library, count in widened:
+            library.set_num_threads(count)
 
 
 @cache

@@ -150,4 +150,4 @@ class Features:
         return (axes / roots[:, None]).T[:, groups]
 
 
-TUNE = {"squeeze": 0.94}
+TUNE = {"squeeze": 0.9}

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from disproof.independence.combining import cauchy
 from disproof.independence.conditioning import Given, flexible_fit
-from disproof.independence.misfit import misfit_share
+from disproof.independence.misfit import mid_ranks, misfit_share
 from disproof.independence.outcomes import Obstacle, Statement, blank_records, withhold
 from disproof.independence.projection import DETERMINED, Projection
 from disproof.independence.scores import Pairing, Residuals, Scores, Span, score_claims
@@ -92,12 +92,17 @@ def _misfit(space: Workspace, claim: Statement, scores: Scores, row: int, compon
     else:
         lefts, _, rights = np.linalg.svd(weights)
         mixes = (lefts[:, 0], rights[0])
-    series = np.zeros((4, space.n_rows))
+    series = np.empty((4, space.n_rows))
     for shard, rows in enumerate(space.shards):
         left, right = residual_pair(space, *claim, shard)
         series[0, rows], series[1, rows] = mixes[0] @ left.block[ours], mixes[1] @ right.block[theirs]
         series[2, rows], series[3, rows] = left.fitted, right.fitted
-    return misfit_share(space, claim[2], series[0], series[1], series[2:])
+    # With several conditioning columns, misfit often follows the fitted values, which no grid on a few of them shows.
+    indexes = [
+        space.recall(("fitted ranks", name, claim[2]), partial(mid_ranks, fitted))
+        for name, fitted in zip(claim[:2] if len(claim[2]) > 1 else (), series[2:])
+    ]
+    return misfit_share(space, claim[2], series[0], series[1], indexes)
 
 
 @lru_cache(maxsize=256)
@@ -163,4 +168,4 @@ def _clipped(fit: Projection, noise: np.ndarray) -> np.ndarray:
     return clipped / (scale + 1e-300)
 
 
-TUNE = {"w": (0.3, 0.3, 0.05), "clip": 1.3}
+TUNE = {"w": (0.44, 0.25, 0.03), "clip": 1.1}

@@ -8,9 +8,13 @@ different rows nearby, which a real dependence never does.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations
+from math import prod
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from disproof.independence.workspace import Workspace
 
@@ -19,90 +23,114 @@ _MOST_ROUNDS = 6
 _LEAST_CELL_ROWS = 4
 _MOST_FOR_PAIRS = 12
 _MOST_FOR_TRIPLES = 6
-_RESOLUTION = 16  # bits of a rank
+_MOST_ENTRIES = 500_000
+# Bins along each numeric axis of the coarsest grid, by the number of such axes.
+_COARSE_BINS = (1, 24, 6, 4)
 
 
-def misfit_share(
-    space: Workspace, given: Sequence[Hashable], left: np.ndarray, right: np.ndarray, fitted: np.ndarray
-) -> float:
-    """The share of ``left @ right`` that neighbourhoods in `given` or in the `fitted` values explain; 0 if none does."""
-    if all(space.features(name).discrete for name in given) and len(given) == 1:
-        return 0.0
-    axes = [_axis(space, name) for name in given]
-    indexes = [_Axis(_ranks(values)) for values in fitted] if len(given) > 1 else []
-    total = float(left @ right)
-    left = left * np.sign(total)
-    explained = 0.0
-    for _ in range(_MOST_ROUNDS):
-        series = np.array([left, right, left * right, left**2, right**2])
-        evidence, amount, cells = max(
-            (_shared_means(series, cells) for cells in _partitions(axes, indexes, len(left))),
-            key=lambda found: found[0],
-        )
-        if evidence < _EVIDENCE:
-            break
-        explained += amount
-        if explained >= abs(total):
-            return 1.0
-        sizes = np.maximum(np.bincount(cells), 1)
-        # Refill what removing a cell's mean takes from real noise, lest the next round find negative misfit.
-        left, right = (row - (np.bincount(cells, row) / sizes)[cells] for row in (left, right))
-    return explained / abs(total) if total else 0.0
+class _Axis(NamedTuple):
+    """Rows along one direction: codes below `n_levels` for labels, or else ranks between 0 and 1."""
+
+    positions: np.ndarray
+    n_levels: int = 0
 
 
-class _Axis:
-    """A column cut into any number of bins of about equal counts; labels are their own bins."""
-
-    def __init__(self, positions: np.ndarray, n_levels: int | None = None) -> None:
-        self._positions, self.n_levels = positions, n_levels
-        self._cuts: dict[int, np.ndarray] = {}
-
-    def cut(self, bins: int) -> tuple[np.ndarray, int]:
-        if self.n_levels is not None:
-            return self._positions, self.n_levels
-        if bins not in self._cuts:
-            self._cuts[bins] = (self._positions * bins).astype(np.int32)
-        return self._cuts[bins], bins
+class _Grid(NamedTuple):
+    axes: tuple[int, ...]
+    bins: int
+    n_cells: int
 
 
-def _axis(space: Workspace, name: Hashable) -> _Axis:
-    features = space.features(name)
-    return _Axis(features.codes, features.n_levels) if features.discrete else _Axis(features.ranks())
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
+def mid_ranks(values: np.ndarray) -> np.ndarray:
+    """Ranks that are equal for values equal up to rounding, and mirrored exactly by a change of sign."""
+    order = np.argsort(values)
+    starts = np.flatnonzero(np.diff(values[order], prepend=-np.inf) > 1e-9)
+    counts = np.diff(starts, append=len(values))
     ranks = np.empty(len(values))
-    ranks[np.argsort(values.round(9), kind="stable")] = (np.arange(len(values)) + 0.5) / len(values)
+    ranks[order] = np.repeat((starts + counts / 2) / len(values), counts)
     return ranks
 
 
-def _partitions(axes: list[_Axis], indexes: list[_Axis], n_rows: int) -> Iterator[np.ndarray]:
-    """Grids over one, two and three axes, each coarse and fine."""
-    groups: list[Sequence[_Axis]] = [[axis] for axis in (*axes, *indexes)]
+def misfit_share(
+    space: Workspace, given: Sequence[Hashable], left: np.ndarray, right: np.ndarray, indexes: Sequence[np.ndarray]
+) -> float:
+    """The share of ``left @ right`` that neighbourhoods in `given`, or in the ranks `indexes`, explain; 0 if none does."""
+    columns = [space.features(name) for name in given]
+    axes = [_Axis(column.codes, column.n_levels) if column.discrete else _Axis(column.ranks()) for column in columns]
+    grids = _grids(tuple(axis.n_levels for axis in axes), len(indexes), len(left))
+    axes += map(_Axis, indexes)
+    total = float(left @ right)
+    left, explained = left * np.sign(total), 0.0
+    for _ in range(_MOST_ROUNDS if grids and total else 0):
+        series = np.empty((len(left), 6))
+        for column, values in enumerate((1, left, right, left * right, left**2, right**2)):
+            series[:, column] = values
+        evidence, amount, cells = max(_best_grids(series, axes, grids), key=lambda found: found[0])
+        if evidence < _EVIDENCE:
+            break
+        explained += amount / abs(total)
+        if explained >= 1:
+            return 1.0
+        sizes = np.maximum(np.bincount(cells), 1)
+        left, right = (values - (np.bincount(cells, values) / sizes)[cells] for values in (left, right))
+    return explained
+
+
+@lru_cache(maxsize=256)
+def _grids(levels: tuple[int, ...], n_indexes: int, n_rows: int) -> list[_Grid]:
+    """Grids over one, two and three axes, from coarse to a few rows in each cell."""
+    columns, indexes = range(len(levels)), tuple(range(len(levels), len(levels) + n_indexes))
+    # The fit already gave every level its own mean.
+    groups = [(axis,) for axis in columns if not levels[axis]] + [(axis,) for axis in indexes]
     groups += [indexes] if indexes else []
-    groups += combinations(axes, 2) if len(axes) <= _MOST_FOR_PAIRS else []
-    groups += combinations(axes, 3) if len(axes) <= _MOST_FOR_TRIPLES else []
+    groups += combinations(columns, 2) if len(levels) <= _MOST_FOR_PAIRS else []
+    groups += combinations(columns, 3) if len(levels) <= _MOST_FOR_TRIPLES else []
+    grids = []
     for group in groups:
-        smooth = sum(axis.n_levels is None for axis in group)
-        labels = np.prod([float(axis.n_levels or 1) for axis in group])
-        if labels > n_rows:
+        labels = [levels[axis] for axis in group if axis < len(levels) and levels[axis]]
+        numeric = len(group) - len(labels)
+        if prod(labels) > n_rows:
             continue
-        coarse = {0: 1, 1: 24, 2: 6, 3: 4}[smooth] // (2 if smooth and labels > 1 else 1)
-        fine = int((n_rows / _LEAST_CELL_ROWS / labels) ** (1 / smooth)) if smooth else 1
-        middle = int(np.sqrt(coarse * fine)) if fine > 8 * coarse else coarse
-        for bins in sorted({max(min(coarse, fine), 1), middle, max(fine, 1)}):
-            cells, _ = group[0].cut(bins)
-            for axis in group[1:]:
-                codes, count = axis.cut(bins)
-                cells = cells * count + codes
-            yield cells
+        fine = max(int((n_rows / _LEAST_CELL_ROWS / prod(labels)) ** (1 / numeric)), 1) if numeric else 1
+        coarse = min(fine, _COARSE_BINS[numeric] // (2 if numeric and labels else 1))
+        middle = int(np.sqrt(coarse * fine)) if (fine / coarse) ** numeric > 16 else coarse
+        sizes = sorted({coarse, middle, fine if (fine / coarse) ** numeric > 2 else coarse})
+        grids += [_Grid(group, bins, prod(labels) * bins**numeric) for bins in sizes]
+    return grids
 
 
-def _shared_means(series: np.ndarray, cells: np.ndarray) -> tuple[float, float, np.ndarray]:
-    """The sum of products between different rows of a cell, in standard errors and as its part of the total."""
-    cells = cells.astype(np.intp)
-    others = np.maximum(np.bincount(cells) - 1, 1)
-    left, right, product, left_square, right_square = (np.bincount(cells, row) for row in series)
-    amount = float(np.sum((left * right - product) / others))
-    variance = float(np.sum((left_square * right_square + product**2) / others**2))
-    return amount / np.sqrt(variance + 1e-300), amount, cells
+def _best_grids(series: np.ndarray, axes: list[_Axis], grids: list[_Grid]) -> Iterator[tuple[float, float, np.ndarray]]:
+    """From each lot of grids, the one with the clearest sum of products between different rows of a cell.
+
+    Yields that sum in standard errors, its part of the total, and the rows' cells.
+    """
+    n_rows = len(series)
+    cuts: dict[tuple[int, int], np.ndarray] = {}
+
+    def cut(axis: int, bins: int) -> np.ndarray:
+        positions, n_levels = axes[axis]
+        if not n_levels and (axis, bins) not in cuts:
+            cuts[axis, bins] = (positions * bins).astype(np.int32)
+        return positions if n_levels else cuts[axis, bins]
+
+    step = max(1, _MOST_ENTRIES // n_rows)
+    for first in range(0, len(grids), step):
+        lot = grids[first : first + step]
+        starts = np.cumsum([0, *(grid.n_cells for grid in lot)], dtype=np.int32)
+        cells = np.empty((len(lot), n_rows), np.int32)
+        for own, grid in zip(cells, lot):
+            own[:] = cut(grid.axes[0], grid.bins)
+            for axis in grid.axes[1:]:
+                own *= axes[axis].n_levels or grid.bins
+                own += cut(axis, grid.bins)
+        pointers = np.arange(0, cells.size + 1, len(lot), dtype=np.int32)
+        entries = np.ones(cells.size), (cells + starts[:-1, None]).T.ravel(), pointers
+        count, left, right, product, left_square, right_square = (
+            sparse.csc_array(entries, shape=(starts[-1], n_rows)) @ series
+        ).T
+        others = np.maximum(count - 1, 1)
+        amounts = np.add.reduceat((left * right - product) / others, starts[:-1])
+        variances = np.add.reduceat((left_square * right_square + product**2) * (count > 1) / others**2, starts[:-1])
+        evidence = amounts / np.sqrt(variances + 1e-12)
+        best = evidence.argmax()
+        yield evidence[best], amounts[best], cells[best]

@@ -58,12 +58,12 @@ RECORD = np.dtype(
         ("obstacle", np.int8),
     ]
 )
-_BLANK = np.array((np.nan, 0, np.nan, np.nan, 1, np.nan, np.inf, 1, 0, 0), RECORD)
+_BLANK = np.array((np.nan, 0, np.nan, np.nan, 1, np.nan, np.inf, 1, 0, 0), RECORD).tobytes()
 
 
 def blank_records(count: int, n_rows: int | np.ndarray, obstacle: Obstacle | np.ndarray = Obstacle.NONE) -> np.ndarray:
     """Records without an answer yet."""
-    records = np.full(count, _BLANK)
+    records = np.frombuffer(bytearray(_BLANK) * count, RECORD)
     records["n_rows"], records["obstacle"] = n_rows, obstacle
     return records
 

@@ -256,4 +256,4 @@ def _traces(metric: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.
     return np.einsum("cpii->cp", product) + 1e-12, np.einsum("cpij,cpji->cp", product, product) + 1e-24
 
 
-TUNE = {"guard": 1.0, "wide": 0.0}
+TUNE = {"guard": 1.4, "wide": 0.0}
