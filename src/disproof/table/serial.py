@@ -21,16 +21,18 @@ def serial_columns(columns: Sequence[Column], groups: np.ndarray | None = None) 
 
     Sorting leaves a smooth drift, or steps, with independent rows around it. Time leaves memory that
     remains once the drift is removed. One column with memory is harmless beside independent ones, so it
-    takes two, or one and a drift. Differences between `groups` (codes) are not counted as memory.
+    takes two, or one and a drift. Differences between `groups` (codes) are not counted as memory, and
+    then one column is enough: groups come in blocks, so their labels are the second.
     """
     columns = [column for column in columns if not column.constant]
-    if len(columns) < 2 or len(columns[0].values) < _MIN_ROWS:
+    needed = 2 if groups is None else 1
+    if len(columns) < needed or len(columns[0].values) < _MIN_ROWS:
         return []
     series = np.array([_bounded(column) for column in columns])
     if groups is not None:
         series = _without_means(series, groups[:_MAX_ROWS])
     moving = _has_memory(series)
-    if moving.sum() < 2:
+    if moving.sum() < needed:
         return []
 
     suspects = [column for column, moves in zip(columns, moving) if moves]
