@@ -3,6 +3,9 @@
 from disproof import datasets
 from disproof.adapters import Graph, as_graph, lagged
 from disproof.checks.graph_test import GraphTest, test_graph
+from disproof.checks.holdout import HoldoutTest, test_holdout
+from disproof.checks.knowledge import Knowledge
+from disproof.checks.pairs import PairsTest, test_pairs
 from disproof.effects import EffectRange, Sensitivity, effect_range, sensitivity
 from disproof.independence import GCM
 
@@ -11,6 +14,9 @@ __all__ = [
     "EffectRange",
     "Graph",
     "GraphTest",
+    "HoldoutTest",
+    "Knowledge",
+    "PairsTest",
     "Sensitivity",
     "as_graph",
     "datasets",
@@ -18,4 +24,6 @@ __all__ = [
     "lagged",
     "sensitivity",
     "test_graph",
+    "test_holdout",
+    "test_pairs",
 ]

@@ -60,8 +60,9 @@ class Knowledge:
     >>> known = Knowledge(tiers=[["rain"], ["mud", "delay"]])
     >>> known.violations(["mud -> rain", "mud -> delay"])
     [mud -> rain is impossible: mud is in a later tier than rain]
-    >>> known.orient(["rain -- mud", "mud -- delay"])
-    ['mud -> delay', 'rain -> mud']
+    >>> from disproof import as_graph
+    >>> known.orient(as_graph(["rain -- mud -- delay"])).edges
+    (('mud', '->', 'delay'), ('rain', '->', 'mud'))
     """
 
     tiers: tuple[tuple[Node, ...], ...]

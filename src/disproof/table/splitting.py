@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
+from cachetools import cached
 
 from disproof.table.table import Table
 
@@ -81,6 +84,7 @@ def _deal(units: np.ndarray, share: float, seed: int) -> np.ndarray:
     return chosen[units]
 
 
+@cached(WeakKeyDictionary(), key=lambda table: table)
 def _memory(table: Table) -> int:
     """The lag by which all columns but the slowest have forgotten: it takes two with memory to mislead a test."""
     lags = [1, 1]

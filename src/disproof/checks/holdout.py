@@ -1,0 +1,305 @@
+"""Do a search's missing arrows hold on rows that it never saw, and do its edges recur?"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from disproof.adapters import read_graph
+from disproof.adapters.draft import default_names
+from disproof.checks.graph_test import GraphTest, check_graph
+from disproof.checks.implications import Implication, pairs_text
+from disproof.checks.traces import read_traces, with_traces
+from disproof.graphs import SYMMETRIC_MARKS, Edge, node_order
+from disproof.independence import Engine
+from disproof.options import Seed, check_count, check_share, check_tolerance
+from disproof.progress import progress_bar
+from disproof.results import CheckResult, Verdict, plain
+from disproof.study import open_study
+from disproof.table import MIN_ROWS, Table, as_frame, find_columns, read_table
+from disproof.table.splitting import resample_rows, split_rows, split_unit
+from disproof.wording import counted
+
+Search = Callable[[pd.DataFrame], Any]
+_STABLE = 0.8
+
+
+class EdgeStability(NamedTuple):
+    """How often a pair was joined when the search was repeated.
+
+    `mark` is the edge from `x` to `y` in the tested graph, or "" if it has none. `frequency` is the share of
+    resamples with any edge. It is the sum of `forward` (``x -> y`` or ``x o-> y``), `backward`, `bidirected`
+    and `undirected`.
+    """
+
+    x: Hashable
+    y: Hashable
+    mark: str
+    frequency: float
+    forward: float
+    backward: float
+    bidirected: float
+    undirected: float
+
+
+@dataclass(frozen=True, repr=False)
+class HoldoutTest(CheckResult):
+    """A search's graph, tested on rows that the search never saw.
+
+    Attributes
+    ----------
+    verdict, p_value
+        Those of `graph_test`.
+    graph : object
+        What the search found, in the type that it returned.
+    graph_test : GraphTest
+        The test on the unseen rows.
+    edge_stability : tuple of EdgeStability
+        Every pair that the graph or a resample joins, the most frequent first.
+    n_search_rows, n_rows, n_resamples : int
+        The rows searched, the rows tested, and the repeated searches that finished.
+    """
+
+    verdict: Verdict
+    p_value: float
+    alpha: float
+    graph: Any
+    graph_test: GraphTest
+    edge_stability: tuple[EdgeStability, ...]
+    n_search_rows: int
+    n_rows: int
+    n_resamples: int
+    notes: tuple[str, ...]
+
+    @property
+    def implications(self) -> tuple[Implication, ...]:
+        """The graph's claims on the unseen rows, worst first."""
+        return self.graph_test.implications
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each pair in `edge_stability`. The claims are in ``graph_test.to_frame()``."""
+        return pd.DataFrame(list(self.edge_stability), columns=list(EdgeStability._fields))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "graph": plain(self.graph_test.graph)}
+
+    def summary(self) -> str:
+        lines = [
+            f"The search saw {counted(self.n_search_rows, 'row')}; its graph was tested on {self.n_rows:,} others."
+        ]
+        drawn = [edge for edge in self.edge_stability if edge.mark]
+        if drawn:
+            steady = [edge for edge in drawn if edge.frequency >= _STABLE]
+            lines.append(
+                f"{len(steady):,} of its {counted(len(drawn), 'edge')} recur in at least {_STABLE:.0%} "
+                f"of {counted(self.n_resamples, 'resample')}."
+            )
+        doubts = {
+            "Edges that come and go": [edge for edge in drawn if edge.frequency < _STABLE],
+            "Arrows whose direction comes and goes": [
+                edge for edge in drawn if edge.mark in ("->", "o->") and edge.forward < _STABLE <= edge.frequency
+            ],
+            "Missing here, but found in most resamples": [
+                edge for edge in self.edge_stability if not edge.mark and edge.frequency > 0.5
+            ],
+        }
+        lines += [f"{what}: {pairs_text([edge[:2] for edge in edges])}." for what, edges in doubts.items() if edges]
+        return "\n".join([*lines, self.graph_test.summary()])
+
+
+def test_holdout(
+    search: Search,
+    data: Any,
+    test: Any = "auto",
+    *,
+    fresh: Any = None,
+    share: float = 0.5,
+    resamples: int = 20,
+    alpha: float = 0.05,
+    time: Hashable | bool | None = None,
+    cluster: Hashable | None = None,
+    tolerance: float | None = None,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> HoldoutTest:
+    """Run a search on some rows, test its missing arrows on the rest, and see how often its edges recur.
+
+    Parameters
+    ----------
+    search : callable
+        ``search(frame)`` returns anything that `as_graph` reads. `frame` is a DataFrame of some of the rows,
+        without the `time` and `cluster` columns. Unnamed nodes are matched to its columns by position.
+    data : DataFrame, dict of columns, array, or frame with ``to_pandas()``
+        Dependent rows are split by blocks of time or by whole clusters. An array's columns are X1, X2, ...
+    fresh : like `data`, optional
+        Rows that the search must not see. With them, all of `data` is searched and all of `fresh` is tested.
+    share : float
+        The share of `data` that each search sees.
+    resamples : int
+        How often the search is repeated for `edge_stability`; 0 skips that.
+    test, alpha, time, cluster, tolerance, rng, n_jobs, progress
+        As for `test_graph`. `rng` also chooses the rows, and `n_jobs` also spreads the searches.
+
+    Returns
+    -------
+    HoldoutTest
+
+    Examples
+    --------
+    >>> from disproof import datasets
+    >>> cars = datasets.auto_mpg()
+    >>> test_holdout(lambda frame: list(frame.columns), cars.data).verdict  # a graph without edges
+    'rejected'
+    """
+    if not callable(search):
+        raise TypeError(
+            "search must be a function from a DataFrame to a graph, such as lambda frame: pc(frame.to_numpy()); "
+            f"got {type(search).__name__}. To test a graph that you already hold, use test_graph."
+        )
+    alpha, share, tolerance = check_share("alpha", alpha), check_share("share", share), check_tolerance(tolerance)
+    resamples = check_count("resamples", resamples, least=0)
+    unnamed = default_names(data.shape[-1]) if isinstance(data, np.ndarray) and data.ndim else []
+    frame = as_frame(data, unnamed)
+    offered = _without_options(frame, time, cluster)
+    layout = _layout(frame, offered, time, cluster)
+    # Built first, so that a bad option is refused before a slow search.
+    seed = Engine(layout, test, rng=rng, n_jobs=n_jobs).seed
+
+    if fresh is None:
+        first, second = split_rows(layout, share, seed)
+        if min(len(first), len(second)) < MIN_ROWS:
+            raise ValueError(
+                f"share={share:g} leaves {counted(len(first), 'row')} to search and {len(second):,} to test; "
+                f"each part needs at least {MIN_ROWS}."
+            )
+        unseen = frame.iloc[layout.positions[second]]
+        notes = [f"The data were split by {split_unit(layout)}."]
+        time = True if time is None and layout.serial else time
+    else:
+        first, unseen, notes = np.arange(layout.n_rows), as_frame(fresh, list(frame.columns)), []
+        _refuse_seen_rows(offered, unseen)
+        if resamples:
+            notes.append(f"Each resample holds {share:.0%} of the searched rows, so weak edges recur less often.")
+
+    source = read_graph(search(offered.iloc[layout.positions[first]]), columns=offered.columns)
+    study = open_study(
+        source.graph, unseen, test, time=time, cluster=cluster, rng=seed, n_jobs=n_jobs, progress=progress
+    )
+    tested = check_graph(study, alpha=alpha, tolerance=tolerance)
+    tested = with_traces(tested, read_traces(study, graph_test=tested))
+
+    samples = [layout.positions[resample_rows(layout, share, seed + 1 + number)] for number in range(resamples)]
+    found = _search_again(search, offered, samples, n_jobs, progress)
+    graphs = [edges for edges in found if not isinstance(edges, str)]
+    if failures := [error for error in found if isinstance(error, str)]:
+        notes.append(f"The search failed on {len(failures):,} of {resamples:,} resamples, first with {failures[0]}")
+    return HoldoutTest(
+        verdict=tested.verdict,
+        p_value=tested.p_value,
+        alpha=alpha,
+        graph=source.restore(source.graph),
+        graph_test=tested,
+        edge_stability=_stability(source.graph.edges, graphs),
+        n_search_rows=len(first),
+        n_rows=tested.n_rows,
+        n_resamples=len(graphs),
+        notes=(*notes, *source.notes, *tested.notes),
+    )
+
+
+test_holdout.__test__ = False  # type: ignore[attr-defined]
+
+
+def _without_options(frame: pd.DataFrame, time: Hashable | bool | None, cluster: Hashable | None) -> pd.DataFrame:
+    """The columns that the search may see."""
+    kept = np.ones(frame.shape[1], bool)
+    for option, name in (("time=", None if isinstance(time, (bool, np.bool_)) else time), ("cluster=", cluster)):
+        if name is not None and isinstance(name, Hashable) and (name in frame.columns or name not in frame.index.names):
+            kept[find_columns(frame, [name], option)[0]] = False
+    return frame.loc[:, kept]
+
+
+def _layout(
+    frame: pd.DataFrame, offered: pd.DataFrame, time: Hashable | bool | None, cluster: Hashable | None
+) -> Table:
+    """The order and dependence of the rows. The nodes are not known yet, so no column may cost a row or raise."""
+    find_columns(offered, list(offered.columns), "name")
+    rough = {name: frame[name].array for name in frame.columns if name not in offered.columns}
+    for name, series in offered.items():
+        values = series.to_numpy(float, na_value=np.nan) if series.dtype.kind in "fiub" else _rough_numbers(series)
+        usable = np.isfinite(values)
+        rough[name] = (
+            values if usable.all() else np.where(usable, values, np.median(values[usable]) if usable.any() else 0)
+        )
+    table = as_frame(rough, []).set_axis(frame.index)
+    return read_table(table, list(offered.columns), time=time, cluster=cluster)
+
+
+def _rough_numbers(series: pd.Series) -> np.ndarray:
+    if series.dtype.kind in "mM":
+        return series.rank().to_numpy(float)
+    codes, distinct = pd.factorize(series.astype(str))
+    numbers = pd.to_numeric(pd.Series(distinct), errors="coerce").to_numpy(float, na_value=np.nan)
+    return numbers[codes] if 2 * np.isfinite(numbers).sum() > len(numbers) else codes.astype(float)
+
+
+def _refuse_seen_rows(searched: pd.DataFrame, fresh: pd.DataFrame) -> None:
+    """Where rows hardly ever repeat by chance, a repeated row is the same row."""
+    shared = [name for name in searched.columns if name in fresh.columns and searched[name].dtype.kind in "fiu"]
+    if not shared:
+        return
+    old, new = (pd.util.hash_pandas_object(rows[shared], index=False) for rows in (searched, fresh))
+    repeated = int(new.isin(old).sum())
+    if old.duplicated().mean() < 0.01 and repeated > max(MIN_ROWS, len(new) / 10):
+        raise ValueError(f"{repeated:,} of the {len(new):,} rows in fresh are also in data. Leave them out of one.")
+
+
+def _search_again(
+    search: Search, offered: pd.DataFrame, samples: Sequence[np.ndarray], n_jobs: int | None, progress: bool | None
+) -> list[tuple[Edge, ...] | str]:
+    """Each resample's edges, or the error that its search raised."""
+    from joblib import Parallel, delayed
+
+    tasks = (delayed(_edges_found)(search, offered.take(rows)) for rows in samples)
+    found = []
+    with progress_bar(len(samples), "searches", progress) as advance:
+        for edges in Parallel(n_jobs=n_jobs, return_as="generator")(tasks):
+            found.append(edges)
+            advance(1)
+    return found
+
+
+def _edges_found(search: Search, rows: pd.DataFrame) -> tuple[Edge, ...] | str:
+    columns = rows.columns.tolist()
+    try:
+        return read_graph(search(rows), columns=columns).graph.edges
+    except Exception as error:  # one singular resample must not cost the verdict
+        return f"{type(error).__name__}: {error}"
+
+
+def _stability(drawn: Sequence[Edge], graphs: Sequence[Sequence[Edge]]) -> tuple[EdgeStability, ...]:
+    if not graphs:
+        return ()
+    counts: dict[frozenset[Hashable], Counter] = defaultdict(Counter)
+    for edges in graphs:
+        for pair, (u, mark, v) in _by_pair(edges).items():
+            counts[pair][(u, v) if mark in ("->", "o->") else "bidirected" if mark == "<->" else "undirected"] += 1
+    own = _by_pair(drawn)
+    rows = {}
+    for pair in {*own, *counts}:
+        count, (x, y) = counts[pair], node_order(pair)
+        x, mark, y = own.get(pair) or ((y, "", x) if count[y, x] > count[x, y] else (x, "", y))
+        times = sum(count.values()), count[x, y], count[y, x], count["bidirected"], count["undirected"]
+        rows[x, y] = EdgeStability(x, y, mark, *(number / len(graphs) for number in times))
+    return tuple(sorted((rows[pair] for pair in node_order(rows)), key=lambda edge: -edge.frequency))
+
+
+def _by_pair(edges: Sequence[Edge]) -> dict[frozenset[Hashable], Edge]:
+    """One edge for each pair: the arrow, where a hidden cause stands beside it."""
+    return {frozenset(edge[::2]): edge for edge in sorted(edges, key=lambda edge: edge[1] not in SYMMETRIC_MARKS)}

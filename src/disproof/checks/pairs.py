@@ -1,0 +1,304 @@
+"""Do pairs move together, and stop, and start at colliders, as the paths say?"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from disproof.adapters import Graph
+from disproof.checks.implications import Implication, Pair, judge, pairs_text, untested_notes
+from disproof.checks.predictions import predict
+from disproof.checks.traces import read_traces, with_traces
+from disproof.graphs import Claim
+from disproof.independence import Engine, Obstacle, Outcomes
+from disproof.options import Seed, check_share, check_tolerance
+from disproof.results import CheckResult, Verdict, decide
+from disproof.study import Study, open_study
+from disproof.wording import counted, listing, p_text
+
+Relation = Literal["independent", "dependent"]
+_SHOWN = 5
+# An edge weaker than this gets the second look for misfit before it counts as seen.
+_BEYOND_MISFIT = 0.3
+
+
+class PairImplication(NamedTuple):
+    """What the paths `predicted` for `x` and `y` given `given`, and what was `observed`.
+
+    A predicted independence has the fields of an `Implication`. A predicted dependence never rejects: its
+    `status` is "seen" or "not seen", and it has no `p_holm`. Observed "independent" means only that no
+    dependence was found; `interval` says how much could remain.
+    """
+
+    x: Hashable
+    y: Hashable
+    given: tuple[Hashable, ...]
+    predicted: Relation
+    observed: Relation
+    statistic: float
+    dof: float
+    p_value: float
+    p_holm: float
+    rejected: bool
+    rule: str
+    effect_size: float
+    status: str
+    interval: tuple[float, float]
+    n_rows: int
+
+
+class UnsupportedEdge(NamedTuple):
+    """An edge whose ends look independent given `given`, where the data allow at most `largest_effect`.
+
+    If the pair looks independent alone but not with its other paths blocked, the edge is `cancelled`,
+    and `direct_effect` is the size that it then shows. Sizes are partial correlations.
+    """
+
+    x: Hashable
+    y: Hashable
+    given: tuple[Hashable, ...]
+    largest_effect: float
+    cancelled: bool
+    direct_effect: float
+
+    def describe(self) -> str:
+        """The pair and the effect that the data still allow, in one line."""
+        where = f"given {listing(self.given, most=5)}" if self.given else "alone"
+        bound = (
+            f", though an effect up to {self.largest_effect:.2f} remains possible" if self.largest_effect >= 0 else ""
+        )
+        direct = "; they are dependent once their other paths are blocked" if self.cancelled else ""
+        return f"{self.x} and {self.y} show no dependence {where}{bound}{direct}"
+
+
+@dataclass(frozen=True, repr=False)
+class PairsTest(CheckResult):
+    """What the paths predict for every pair, and what the data show.
+
+    Attributes
+    ----------
+    verdict, p_value
+        For the predicted independences together. A missing dependence never rejects.
+    implications : tuple of PairImplication
+        Broken independences first, then dependences that were not seen, then the rest.
+    unsupported_edges : tuple of node pairs
+        Edges whose ends look independent, alone or with their other paths blocked. `unsupported` has the
+        evidence, in the same order.
+    supported_edges : tuple of node pairs
+        Edges whose ends are dependent in both ways. That supports neither a direction nor a cause.
+    untestable : tuple of node pairs
+        Pairs with a prediction that could not be tested. The notes say why.
+    """
+
+    verdict: Verdict
+    p_value: float
+    alpha: float
+    implications: tuple[PairImplication, ...]
+    unsupported_edges: tuple[Pair, ...]
+    unsupported: tuple[UnsupportedEdge, ...]
+    supported_edges: tuple[Pair, ...]
+    untestable: tuple[Pair, ...]
+    n_rows: int
+    test: str
+    tolerance: float | None
+    graph: Graph
+    notes: tuple[str, ...]
+
+    @property
+    def violations(self) -> tuple[PairImplication, ...]:
+        """The predicted independences that fail on their own, after allowing for how many were tested."""
+        return tuple(claim for claim in self.implications if claim.rejected)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each tested prediction, the surprises first."""
+        return pd.DataFrame(list(self.implications), columns=list(PairImplication._fields))
+
+    def summary(self) -> str:
+        apart = [claim for claim in self.implications if claim.predicted == "independent"]
+        evidence = f"{counted(len(apart), 'independence')} tested on {counted(self.n_rows, 'row')}"
+        beyond = "" if self.tolerance is None else f" beyond the tolerance of {self.tolerance:g}"
+        if self.rejected:
+            lines = [
+                f"Rejected: pairs that the paths keep apart move together{beyond} ({p_text(self.p_value)}; {evidence})."
+            ]
+            lines += _indented([_as_implication(claim).describe() for claim in self.violations or apart[:3]])
+        elif self.verdict == "untestable":
+            lines = [f"Untestable: these data can neither contradict nor support the graph ({evidence})."]
+        else:
+            lines = [
+                f"Not rejected: no predicted independence is broken{beyond} ({p_text(self.p_value)}; {evidence}). "
+                "This does not confirm the graph."
+            ]
+        for rule, what in (
+            ("alone", "pairs that should move together do"),
+            ("collider", "colliders open as predicted"),
+        ):
+            seen = [c.status == "seen" for c in self.implications if c.predicted == "dependent" and c.rule == rule]
+            lines += [f"{sum(seen):,} of {len(seen):,} {what}."] if seen else []
+        if self.unsupported:
+            lines.append(f"{counted(len(self.unsupported), 'unsupported edge')}:")
+            lines += _indented([edge.describe() for edge in self.unsupported])
+            lines.append("Unsupported is not absent: a controller can cancel a real effect.")
+        if self.rejected:
+            lines.append("Next: ask repair() for the smallest change that fits.")
+        elif self.unsupported:
+            lines.append("Next: before removing an edge, run test_interventions() on rows where a setpoint changed.")
+        return "\n".join(lines)
+
+
+def test_pairs(
+    graph: Any,
+    data: Any,
+    test: Any = "auto",
+    *,
+    alpha: float = 0.05,
+    latent: Iterable[Hashable] = (),
+    selection: Iterable[Hashable] = (),
+    time: Hashable | bool | None = None,
+    cluster: Hashable | None = None,
+    tolerance: float | None = None,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> PairsTest:
+    """Compare what the paths predict for every pair with what the data show.
+
+    Each pair is tested alone. A pair without an edge is also tested given what separates it, and given each
+    common effect, which should join it again. A pair with an edge is also tested with its other paths blocked.
+    Only a broken independence rejects.
+
+    Parameters
+    ----------
+    graph, data, test, alpha, latent, selection, time, cluster, tolerance, rng, n_jobs, progress
+        As for `test_graph`.
+
+    Returns
+    -------
+    PairsTest
+
+    Examples
+    --------
+    >>> from disproof import datasets
+    >>> cars = datasets.auto_mpg()
+    >>> test_pairs(cars.graph, cars.data).verdict
+    'rejected'
+    """
+    alpha, tolerance = check_share("alpha", alpha), check_tolerance(tolerance)
+    study = open_study(
+        graph, data, test, latent=latent, selection=selection, time=time, cluster=cluster,
+        rng=rng, n_jobs=n_jobs, progress=progress,
+    )  # fmt: skip
+    result = check_pairs(study, alpha=alpha, tolerance=tolerance)
+    return with_traces(result, read_traces(study, pairs=result))
+
+
+test_pairs.__test__ = False  # type: ignore[attr-defined]
+
+
+def check_pairs(study: Study, *, alpha: float, tolerance: float | None = None) -> PairsTest:
+    """`test_pairs` on a study that is already open."""
+    graph = study.graph
+    predicted = predict(graph)
+    found = judge(predicted.independent, study.engine.run(predicted.independent), alpha=alpha, tolerance=tolerance)
+    # Shared among the edges, so that chance supports any spurious one with probability alpha at most.
+    level = alpha / max(len(predicted.edges), 1)
+    outcomes = _measure(study.engine, predicted.dependent, level)
+    dependences = _dependences(predicted.dependent, outcomes, alpha, level)
+
+    reasons = dict.fromkeys(graph.untestable_pairs(), "no measured set separates them")
+    reasons |= dict.fromkeys(predicted.entangled, "no measured set blocks the paths beside their edge")
+    for index in np.flatnonzero(~outcomes.tested):
+        reasons[predicted.dependent[index][:2]] = Obstacle(outcomes.obstacle[index]).reason
+    reasons = dict({frozenset(pair): (pair, why) for pair, why in (reasons | found.untested).items()}.values())
+    unsupported = _unsupported(predicted.edges, dependences)
+    doubted = {*reasons, *(edge[:2] for edge in unsupported)}
+
+    notes = [f"This is not a valid {graph.kind.upper()}, so it cannot pass. {problem}" for problem in graph.problems]
+    if shut := [claim[:2] for claim in dependences if claim.rule == "collider" and claim.status == "not seen"]:
+        notes.append(
+            f"Conditioning on a common effect did not join {pairs_text(list(dict.fromkeys(shut)))}. "
+            "One of its arrows may be weak or absent."
+        )
+    rows = [*map(_independence, found.implications), *dependences]
+    return PairsTest(
+        verdict=decide(found.p_value, alpha, testable=found.conclusive and not graph.problems),
+        p_value=found.p_value,
+        alpha=alpha,
+        implications=tuple(sorted(rows, key=lambda claim: (not claim.rejected, claim.status != "not seen"))),
+        unsupported_edges=tuple(edge[:2] for edge in unsupported),
+        unsupported=unsupported,
+        supported_edges=tuple(edge for edge in predicted.edges if edge not in doubted),
+        untestable=tuple(reasons),
+        n_rows=study.table.n_rows,
+        test=study.engine.test.name,
+        tolerance=tolerance,
+        graph=graph,
+        notes=(*notes, *study.notes, *untested_notes(reasons), *found.notes),
+    )
+
+
+def _measure(engine: Engine, claims: Sequence[Claim], level: float) -> Outcomes:
+    """A first look at each predicted dependence, and a second at the edges that misfit could have faked."""
+    outcomes = engine.run(claims, strength_only=True)
+    faint = np.flatnonzero((outcomes.p_value <= level) & (outcomes.effect_size < _BEYOND_MISFIT))
+    again = [index for index in faint.tolist() if claims[index].rule == "edge"]
+    outcomes.records[again] = engine.run([claims[index] for index in again]).records
+    return outcomes
+
+
+def _dependences(claims: Sequence[Claim], outcomes: Outcomes, alpha: float, level: float) -> list[PairImplication]:
+    tested = np.flatnonzero(outcomes.tested)
+    outcomes = outcomes[tested]
+    low, high = outcomes.effect_bounds(alpha / 2)
+    columns = (
+        tested,
+        outcomes.statistic,
+        outcomes.dof,
+        outcomes.p_value,
+        outcomes.effect_size,
+        low,
+        high,
+        outcomes.n_rows,
+    )
+    rows = []
+    for index, statistic, dof, p_value, size, least, most, n_rows in zip(*(column.tolist() for column in columns)):
+        x, y, given, rule = claims[index]
+        seen = p_value <= level
+        rows.append(
+            PairImplication(
+                x, y, given, "dependent", "dependent" if seen else "independent", statistic, dof, p_value,
+                np.nan, False, rule, size, "seen" if seen else "not seen", (least, most), n_rows,
+            )
+        )  # fmt: skip
+    return rows
+
+
+def _unsupported(edges: Sequence[Pair], dependences: Sequence[PairImplication]) -> tuple[UnsupportedEdge, ...]:
+    looks = defaultdict(list)
+    for claim in dependences:
+        looks[claim[:2]].append(claim)
+    found = []
+    for x, y in edges:
+        if unseen := [claim for claim in looks[x, y] if claim.status == "not seen"]:
+            direct = looks[x, y][-1]
+            cancelled = direct.status == "seen"
+            found.append(UnsupportedEdge(x, y, unseen[-1].given, unseen[-1].interval[1], cancelled, direct.effect_size))
+    return tuple(found)
+
+
+def _independence(claim: Implication) -> PairImplication:
+    return PairImplication(*claim[:3], "independent", "dependent" if claim.rejected else "independent", *claim[3:])
+
+
+def _as_implication(claim: PairImplication) -> Implication:
+    return Implication._make([*claim[:3], *claim[5:]])
+
+
+def _indented(lines: Sequence[str]) -> list[str]:
+    more = [f"and {len(lines) - _SHOWN:,} more in to_frame()"] if len(lines) > _SHOWN else []
+    return [f"  {line}" for line in [*lines[:_SHOWN], *more]]
