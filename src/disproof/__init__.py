@@ -4,26 +4,36 @@ from disproof import datasets
 from disproof.adapters import Graph, as_graph, lagged
 from disproof.checks.graph_test import GraphTest, test_graph
 from disproof.checks.holdout import HoldoutTest, test_holdout
+from disproof.checks.interventions import InterventionTest, test_interventions
+from disproof.checks.invariance import InvarianceTest, test_invariance
 from disproof.checks.knowledge import Knowledge
 from disproof.checks.pairs import PairsTest, test_pairs
+from disproof.checks.repair import Edit, Repair, repair
 from disproof.effects import EffectRange, Sensitivity, effect_range, sensitivity
 from disproof.independence import GCM
 
 __all__ = [
     "GCM",
+    "Edit",
     "EffectRange",
     "Graph",
     "GraphTest",
     "HoldoutTest",
+    "InterventionTest",
+    "InvarianceTest",
     "Knowledge",
     "PairsTest",
+    "Repair",
     "Sensitivity",
     "as_graph",
     "datasets",
     "effect_range",
     "lagged",
+    "repair",
     "sensitivity",
     "test_graph",
     "test_holdout",
+    "test_interventions",
+    "test_invariance",
     "test_pairs",
 ]

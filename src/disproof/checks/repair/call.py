@@ -1,0 +1,148 @@
+"""The public call: test the graph, search on some rows, and judge the result on the others."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from functools import partial
+from typing import Any
+
+from disproof.checks.graph_test import GraphTest, check_graph
+from disproof.checks.knowledge import Knowledge, check_knowledge
+from disproof.checks.repair.edits import Edit, edits_between
+from disproof.checks.repair.evidence import justified, removals
+from disproof.checks.repair.moves import Moves
+from disproof.checks.repair.result import Repair
+from disproof.checks.repair.search import MOST_EDITS, Search
+from disproof.independence import Engine
+from disproof.independence.dependence import MIN_CLUSTERS
+from disproof.options import Seed, check_choice, check_share, check_tolerance
+from disproof.study import Study, open_study
+from disproof.table.splitting import split_rows
+
+_SEARCH_SHARE = 2 / 3
+_LEAST_HELD_OUT = 60  # rows
+# A rejection that the search rows do not repeat earns an edit only at this share of alpha.
+_CLEAR_REJECTION = 0.2
+
+
+def repair(
+    graph: Any,
+    data: Any,
+    test: Any = "auto",
+    *,
+    alpha: float = 0.05,
+    basis: str = "shipley",
+    knowledge: Any = None,
+    latent: Iterable[Hashable] = (),
+    selection: Iterable[Hashable] = (),
+    time: Hashable | bool | None = None,
+    cluster: Hashable | None = None,
+    tolerance: float | None = None,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Repair:
+    """Find the fewest edits that make a graph fit, and test the result on rows that the search never saw.
+
+    An edit adds, removes or reverses an arrow, or adds a hidden common cause. A graph that fits is left as it is.
+
+    Parameters
+    ----------
+    graph, data, test, alpha, basis, latent, selection, time, cluster, n_jobs, progress
+        As for `test_graph`. An invalid graph from a search is made valid.
+    knowledge : Knowledge, optional
+        No edit contradicts it, and arrows that do are edited whatever the data say.
+    tolerance : float, optional
+        Mend only dependences beyond this effect size.
+    rng : int or Generator, optional
+        Chooses the rows that are held out. Calls repeat without it.
+
+    Returns
+    -------
+    Repair
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rain, pump, noise = np.random.default_rng(0).normal(size=(3, 500))
+    >>> data = {"rain": rain, "pump": pump, "level": rain - pump + noise}
+    >>> repair(["rain -> level -> pump"], data).edits
+    (Edit(reverse level -> pump),)
+    """
+    alpha, tolerance = check_share("alpha", alpha), check_tolerance(tolerance)
+    check_choice("basis", basis, ("shipley", "local"))
+    study = open_study(
+        graph, data, test, latent=latent, selection=selection, time=time, cluster=cluster,
+        rng=rng, n_jobs=n_jobs, progress=progress,
+    )  # fmt: skip
+    known = check_knowledge(knowledge, study.graph.nodes)
+    return find_repair(study, data, alpha=alpha, basis=basis, tolerance=tolerance, knowledge=known)
+
+
+def find_repair(
+    study: Study,
+    data: Any = None,
+    *,
+    alpha: float,
+    basis: str = "shipley",
+    tolerance: float | None = None,
+    knowledge: Knowledge | None = None,
+) -> Repair:
+    """`repair` on a study that is already open. `data` only lets dowhy choose new mechanisms for a gcm model."""
+    check = partial(check_graph, alpha=alpha, basis=basis, tolerance=tolerance)
+    moves = Moves(study.graph, knowledge or Knowledge())
+    before = after = check(study)
+    start = moves.start()
+    faulty = bool(study.graph.problems or edits_between(study.graph, start))
+    edits: tuple[Edit, ...] = ()
+    alternatives: tuple[Edit, ...] = ()
+    held_out, notes = False, []
+
+    if faulty or before.rejected:
+        search_on = partial(
+            Search, moves, alpha=alpha, tolerance=tolerance, basis=basis, confound=study.source.takes_bidirected
+        )
+        searched, judged = _split(study.engine)
+        search = search_on(searched)
+        verdict = check(study, start) if faulty else before
+        if not search.start.failed and verdict.p_value <= _CLEAR_REJECTION * alpha:
+            search, judged = search_on(study.engine), study.engine
+        best = search.best()
+        edits, alternatives = justified(search, best, alpha=alpha, tolerance=tolerance)
+        if edits or faulty:
+            held_out = judged is not study.engine
+            after = check(Study(study.source, judged), moves.finish(best.member))
+        notes = _search_notes(after, len(edits), held_out=held_out, stuck=bool(best.failed))
+
+    optional = removals(after.graph, study.engine, moves.knowledge, edits, alpha=alpha, tolerance=tolerance)
+    restored = study.source.restore(after.graph, data)
+    return Repair(restored, edits, alternatives, optional, before, after, held_out, (*notes, *after.notes))
+
+
+def _split(engine: Engine) -> tuple[Engine, Engine]:
+    """Engines to search with and to judge with: both the same if the rows are too few to share."""
+    if engine.table.n_rows * (1 - _SEARCH_SHARE) < _LEAST_HELD_OUT:
+        return engine, engine
+    first, second = (engine.table.take(rows) for rows in split_rows(engine.table, _SEARCH_SHARE, engine.seed))
+    if second.clusters is not None and not second.timed and second.clusters[-1] + 1 < MIN_CLUSTERS:
+        return engine, engine
+    return engine.on(first), engine.on(second)
+
+
+def _search_notes(after: GraphTest, count: int, *, held_out: bool, stuck: bool) -> list[str]:
+    notes = []
+    if count and not held_out:
+        notes.append(
+            "The rows were too few to search on some and judge on others. All of them chose the edits, "
+            "so the repaired graph's p-value is too kind: test it again on new rows."
+        )
+    if stuck:
+        limit = (
+            f"{MOST_EDITS} steps" if count >= MOST_EDITS - 5 else "finding no further edit that is allowed and helps"
+        )
+        notes.append(f"Some claims still fail: the search stopped after {limit}.")
+    elif after.rejected and not count:
+        notes.append("The rejection is too weak to trace to an edit, and may be a false alarm. More rows would tell.")
+    elif after.rejected:
+        notes.append("The edits fit the rows that chose them. Run repair() on the result to look for what is left.")
+    return notes

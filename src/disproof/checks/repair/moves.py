@@ -1,0 +1,132 @@
+"""The graphs that lie one edit away. Nothing here sees data."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from disproof.adapters import Graph
+from disproof.checks.knowledge import Knowledge
+from disproof.checks.repair.edits import CLASS_KINDS, Edit, readings
+from disproof.checks.repair.settling import settled_edges
+from disproof.graphs import Claim, Edge, Node, node_order
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Edits to `drawn` that the `knowledge` permits. They act on members: graphs without open marks."""
+
+    drawn: Graph
+    knowledge: Knowledge
+
+    @property
+    def _ancestral(self) -> bool:
+        return self.drawn.kind in ("mag", "pag")
+
+    def start(self) -> Graph:
+        """A member of the drawn graph or, if it has none that the knowledge permits, of a graph close to it."""
+        with suppress(ValueError):
+            return self.knowledge.orient(self.drawn).member()
+        return self._build(settled_edges(self.drawn, self.knowledge))
+
+    def finish(self, member: Graph) -> Graph:
+        """`member` as the kind of graph that was drawn: a class stays a class, with the known arrows directed."""
+        if self.drawn.kind not in CLASS_KINDS:
+            return member
+        whole = self._class_of(member)
+        known = set(self.drawn.edges if self.drawn.kind == "pdag" else ())
+        # A PDAG's arrows may be knowledge too, except those that its colliders force.
+        with suppress(ValueError):
+            known -= set(self.drawn.cpdag().edges)
+        with suppress(ValueError):
+            whole = whole.orient([edge[::2] for edge in member.edges if edge in known and edge[1] == "->"])
+            whole = self.knowledge.orient(whole)
+        return whole
+
+    def permitted(self, edges: Sequence[Edge]) -> Graph | None:
+        """The member with these edges, unless it is invalid or contradicts the knowledge."""
+        arrows = {(u, v) for u, mark, v in edges if mark == "->"}
+        if not arrows.issuperset(self.knowledge.required) or not all(self.knowledge.allows(*a) for a in arrows):
+            return None
+        try:
+            member = self._build(edges)
+        except ValueError:
+            return None
+        return None if member.problems else member
+
+    def explaining(self, member: Graph, failed: Sequence[Claim]) -> Iterator[Graph]:
+        """The members, one edit away, that no longer imply one of the `failed` claims."""
+        ends = {node for claim in failed for node in claim[:2]}
+        pairs = list(dict.fromkeys(claim[:2] for claim in failed))
+        # Where a latent node is drawn, the missing arrow may be one of its own.
+        for x, y in list(pairs):
+            pairs += [(u, v) for a, v in ((x, y), (y, x)) for u in member.latent if u in member.parents(a)]
+        for twin in self._twins(member, ends):
+            joined = (edges for pair in pairs if not twin.adjacent(*pair) for edges in self._joined(twin, *pair))
+            for edges in (*joined, *self._redrawn(twin.edges, ends)):
+                moved = self.permitted(edges)
+                if moved is not None and not all(moved.separated([x], [y], given) for x, y, given, _ in failed):
+                    yield moved
+
+    def undone(self, member: Graph, edit: Edit) -> list[Edge]:
+        """The edges of `member` without one of its edits. They may not form a valid graph."""
+        restored = [
+            next((way for way in readings(edge, self.drawn.kind) if way not in edit.added), (edge[2], "->", edge[0]))
+            for edge in edit.removed[:1]
+        ]
+        return [*(edge for edge in member.edges if edge not in edit.added[:1]), *restored]
+
+    def mending(self, member: Graph, edit: Edit) -> Iterator[Graph]:
+        """Other ways to end the fault that forced `edit`."""
+        edges = self.undone(member, edit)
+        near = {edit.x, edit.y, *member.adjacent_to(edit.x), *member.adjacent_to(edit.y)}
+        dropped = ([edge for edge in edges if edge != gone] for gone in edges if near.issuperset(gone[::2]))
+        return filter(None, map(self.permitted, (*self._redrawn(edges, near), *dropped)))
+
+    def _joined(self, member: Graph, x: Node, y: Node) -> Iterator[list[Edge]]:
+        for edge in ((x, "->", y), (y, "->", x), (x, "<->", y)):
+            yield [*member.edges, edge]
+
+    def _redrawn(self, edges: Sequence[Edge], near: Collection[Node]) -> Iterator[list[Edge]]:
+        for edge in edges:
+            u, mark, v = edge
+            if u in near or v in near:
+                others = [other for other in edges if other != edge]
+                for new in ((v, "->", u), (u, "->", v), (u, "<->", v)):
+                    if new != edge:
+                        yield [*others, new]
+                if mark == "->" and not self._ancestral:
+                    yield [*edges, (u, "<->", v)]
+
+    def _twins(self, member: Graph, near: Collection[Node]) -> list[Graph]:
+        """`member` and, if a class was drawn, equivalent members in which an edge at `near` points the other way."""
+        twins = [member]
+        if self.drawn.kind in CLASS_KINDS:
+            whole = self.finish(member)
+            settled = set(whole.edges)
+            for u, mark, v in member.edges:
+                if mark == "->" and (u in near or v in near) and (u, mark, v) not in settled:
+                    with suppress(ValueError):
+                        twins.append(self._build(whole.orient(arrowheads=[(v, u)]).member().edges))
+        return list(dict.fromkeys(twins))
+
+    def _build(self, edges: Iterable[Edge]) -> Graph:
+        return self.drawn.replace(edges=edges, kind="mag" if self._ancestral else None)
+
+    def _class_of(self, member: Graph) -> Graph:
+        if member.kind == "dag":
+            return member.cpdag()
+        unmarked = member.replace(latent=(), selection=())
+        return unmarked.pag().replace(latent=member.latent, selection=member.selection)
+
+
+def claim_for(member: Graph, x: Node, y: Node) -> Claim | None:
+    """What `member` claims about one pair, without listing all its claims."""
+    if member.adjacent(x, y):
+        return None
+    given: frozenset[Node] | None = (member.parents(x) | member.parents(y)).difference(member.latent, member.selection)
+    rule = "parents"
+    if not member.separated([x], [y], given):
+        given, rule = next(member.minimal_separators(x, y), None), "ancestral"
+    return None if given is None else Claim(x, y, tuple(node_order(given)), rule)

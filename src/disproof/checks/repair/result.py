@@ -1,0 +1,105 @@
+"""What `repair` returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from disproof.adapters import Graph
+from disproof.checks.graph_test import GraphTest
+from disproof.checks.repair.edits import Edit
+from disproof.results import Result, plain
+from disproof.wording import counted, listing, p_text
+
+_SHOWN = 10
+
+
+@dataclass(frozen=True, repr=False)
+class Repair(Result):
+    """The smallest change found that makes a graph fit.
+
+    Attributes
+    ----------
+    graph : object
+        The graph with `edits` made, in the caller's type. `repaired` is the same as a `Graph`.
+    edits : tuple of Edit
+        The most needed first. Empty if the graph fits.
+    alternatives : tuple of Edit
+        Edits that the data cannot tell from a chosen one, which each names in `instead_of`.
+    removals : tuple of Edit
+        Edges that the data do not ask for, each judged with the others in place. They stay in `graph`.
+    before : GraphTest
+        The caller's graph, on all rows.
+    after : GraphTest
+        The repaired graph, on rows that the search never saw if `held_out` is true.
+    held_out : bool
+        False if the rows that chose the edits had to judge them too, which flatters `after`.
+    """
+
+    graph: Any
+    edits: tuple[Edit, ...]
+    alternatives: tuple[Edit, ...]
+    removals: tuple[Edit, ...]
+    before: GraphTest
+    after: GraphTest
+    held_out: bool
+    notes: tuple[str, ...]
+
+    @property
+    def repaired(self) -> Graph:
+        return self.after.graph
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each edit, followed by its alternatives, and then one for each optional removal."""
+        listed = []
+        for edit in self.edits:
+            listed += [("edit", edit), *(("alternative", other) for other in self._instead_of(edit))]
+        listed += [("optional removal", edit) for edit in self.removals]
+        rows = [
+            (role, edit.kind, edit.x, edit.y, edit.describe(), *_numbers(edit), edit.reason) for role, edit in listed
+        ]
+        return pd.DataFrame(rows, columns=["role", "kind", "x", "y", "change", "effect_size", "p_value", "reason"])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "graph": plain(self.repaired)}
+
+    def summary(self) -> str:
+        lines = [self._headline()]
+        for edit in self.edits[:_SHOWN]:
+            lines.append(f"  {edit.describe()}: {edit.reason}")
+            if others := self._instead_of(edit):
+                lines.append(f"    fits as well: {'; '.join(other.describe() for other in others)}")
+        if len(self.edits) > _SHOWN:
+            lines.append(f"  and {len(self.edits) - _SHOWN:,} more in to_frame()")
+        if self.removals:
+            lines.append(
+                f"Optional, and not done: {listing((edit.describe() for edit in self.removals), most=5)}. "
+                "The data show no dependence there, but a controller can hide a real arrow."
+            )
+        if self.edits:
+            lines.append("Next: an edit that fits is not proved. Choose among them by what you know of the process.")
+        return "\n".join(lines)
+
+    def _headline(self) -> str:
+        if not self.edits:
+            return {
+                "not rejected": f"No edit is needed: the graph is not rejected ({p_text(self.before.p_value)}).",
+                "rejected": f"The graph is rejected ({p_text(self.before.p_value)}), but no edit was found that helps.",
+                "untestable": "No edit is proposed: these data can neither contradict nor support the graph.",
+            }[self.before.verdict]
+        rows = counted(self.after.n_rows, "row") + (" that the search never saw" if self.held_out else "")
+        outcome = {
+            "not rejected": f"is not rejected on {rows} ({p_text(self.after.p_value)})",
+            "rejected": f"is still rejected on {rows} ({p_text(self.after.p_value)})",
+            "untestable": "makes no claim that these data can test",
+        }[self.after.verdict]
+        return f"With {counted(len(self.edits), 'edit')}, the graph {outcome}:"
+
+    def _instead_of(self, edit: Edit) -> list[Edit]:
+        return [other for other in self.alternatives if other.instead_of == edit]
+
+
+def _numbers(edit: Edit) -> tuple[float, float]:
+    return (float("nan"),) * 2 if edit.evidence is None else (edit.evidence.effect_size, edit.evidence.p_value)
