@@ -15,7 +15,7 @@ from scipy import special
 
 from disproof.independence.base import Haste, IndependenceTest
 from disproof.independence.flexible import flexible_records
-from disproof.independence.outcomes import Obstacle, Statement
+from disproof.independence.outcomes import Obstacle, Statement, blank_records
 from disproof.independence.workspace import Workspace
 from disproof.table import MIN_ROWS, Column
 
@@ -28,13 +28,17 @@ class _ForeignTest(IndependenceTest):
     """
 
     batch_size = 8
+    effect_sizes: bool
 
     @abstractmethod
     def _p_value(self, columns: Sequence[Column]) -> Any:
         """For the first two columns, given the rest."""
 
     def answer(self, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
-        records = flexible_records(space, claims, second_look=False)
+        if self.effect_sizes or space.table.dependent:
+            records = flexible_records(space, claims, second_look=False)
+        else:
+            records = blank_records(len(claims), space.n_rows)
         for record, (x, y, given) in zip(records, claims):
             if record["obstacle"] in (Obstacle.FEW_CLUSTERS, Obstacle.PERSISTENT):
                 continue
@@ -68,6 +72,7 @@ class CallableTest(_ForeignTest):
     """A function ``(X, Y, Z=None) -> p``. Labels arrive as text, which is how dowhy tells them from numbers."""
 
     function: Callable[..., Any]
+    effect_sizes: bool = True
 
     @property
     def name(self) -> str:
@@ -83,6 +88,7 @@ class CausalLearnTest(_ForeignTest):
     """One of causal-learn's tests, by name. It reads labels as their codes."""
 
     method: str
+    effect_sizes: bool = True
 
     @property
     def name(self) -> str:
