@@ -292,7 +292,8 @@ def _unsupported(edges: Sequence[Pair], dependences: Sequence[PairImplication]) 
 
 
 def _independence(claim: Implication) -> PairImplication:
-    return PairImplication(*claim[:3], "independent", "dependent" if claim.rejected else "independent", *claim[3:])
+    observed: Relation = "dependent" if claim.rejected else "independent"
+    return PairImplication(predicted="independent", observed=observed, **claim._asdict())
 
 
 def _as_implication(claim: PairImplication) -> Implication:

@@ -18,6 +18,8 @@ from disproof.wording import listing
 
 if TYPE_CHECKING:
     from disproof.checks.graph_test import GraphTest
+    from disproof.checks.interventions import InterventionTest, Shift
+    from disproof.checks.invariance import InvarianceTest
     from disproof.checks.pairs import PairsTest
 
 Kind = Literal["hidden confounder", "stand-in", "near duplicates", "control loop", "coarse logging"]
@@ -67,14 +69,27 @@ class Trace(NamedTuple):
 
 
 def read_traces(
-    study: Study, *, graph_test: GraphTest | None = None, pairs: PairsTest | None = None
+    study: Study,
+    *,
+    graph_test: GraphTest | None = None,
+    pairs: PairsTest | None = None,
+    invariance: InvarianceTest | None = None,
+    interventions: InterventionTest | None = None,
 ) -> tuple[Trace, ...]:
     """The possibilities that the table and these results of its checks suggest, each once."""
-    found = list(_duplicates(study))
-    for result in filter(None, (graph_test, pairs)):
-        found += _broken_claims(study, result)
+    found: list[Trace] = []
+    tried: set[Node] = set()
+    if interventions is not None:
+        found += _failed_experiments(interventions)
+        judged = {prediction.regime for prediction in interventions.predictions}
+        tried = {nodes[0] for regime, nodes in interventions.targets if len(nodes) == 1 and regime in judged}
+    if graph_test is not None:
+        found += _broken_claims(study, graph_test)
     if pairs is not None:
-        found += _cancelled_edges(pairs)
+        found += [*_broken_claims(study, pairs), *_cancelled_edges(pairs)]
+    if invariance is not None:
+        found += _moving_mechanisms(invariance)
+    found += [trace for trace in _duplicates(study) if tried.isdisjoint(trace.nodes)]
     distinct: dict[tuple[Kind, frozenset[Node]], Trace] = {}
     for trace in found:
         distinct.setdefault((trace.kind, frozenset(trace.nodes)), trace)
@@ -217,3 +232,49 @@ def _cancelled_paths(engine: Engine, graph: MixedGraph, failed: Sequence[Any]) -
                 f"{listing(claim.given)} ({claim.effect_size:.2f}): an undrawn effect cancels the drawn path."
             )
             yield _trace("control loop", claim[:2], evidence)
+
+
+def _moving_mechanisms(result: InvarianceTest) -> Iterator[Trace]:
+    """A confounder whose spread differs between environments moves a cause's mechanism and its effect's slopes."""
+    graph = result.graph
+    for node in result.unstable[:_MOST]:
+        failures = [found for found in result.failures if found.node == node]
+        moved = next((found for found in failures if found.link is not None), None)
+        upstream = [other for other in result.unstable if other in graph.ancestors(node)]
+        if moved is not None and upstream:
+            evidence = f"The mechanisms of {upstream[0]} and of its effect {node} both differ across {moved.column}."
+            yield _trace("hidden confounder", [upstream[0], node], evidence)
+        elif moved is not None:
+            evidence = f"The slope of {node} on {moved.link} differs across {moved.column}."
+            yield _trace("hidden confounder", [moved.link, node], evidence)
+            yield _trace("stand-in", [moved.link], evidence)
+
+
+def _failed_experiments(result: InterventionTest) -> Iterator[Trace]:
+    """The worst failure of each experiment that had one target."""
+    graph, targets = result.graph, dict(result.targets)
+    worst = {failure.regime: failure.node for failure in reversed(result.failures)}
+    regimes = [regime for regime in dict.fromkeys(f.regime for f in result.failures) if len(targets[regime]) == 1]
+    for regime in regimes[:_MOST]:
+        (target,), node = targets[regime], worst[regime]
+        shifts = [shift for shift in result.shifts if (shift.regime, shift.node) == (regime, node)]
+        if node in graph.ancestors(target):
+            evidence = f"In {regime}, acting on {target} changed its drawn cause {node}, as if against the arrows."
+            yield Trace("control loop", (target, node), evidence, "log fast enough to see which of them moves first")
+        elif node not in graph.descendants(target):
+            continue
+        elif any(map(_stood_still, shifts)):
+            evidence = f"In {regime}, {target} moved but its drawn effect {node} did not follow."
+            yield Trace("stand-in", (target,), evidence, "draw its arrows from what it measures, and test again")
+        else:
+            evidence = f"In {regime}, {node} answered to {target} differently than in ordinary rows."
+            yield Trace("hidden confounder", (target, node), evidence, "log a candidate cause of both, and draw it")
+            if node in graph.children(target):
+                yield Trace("control loop", (target, node), evidence, "log the controller's inputs and output")
+                yield _trace("coarse logging", [target, node], evidence)
+                yield Trace("stand-in", (target,), evidence, "log a second, independent reading")
+
+
+def _stood_still(shift: Shift) -> bool:
+    low, high = shift.observed_interval
+    return shift.missed and (low <= 0 <= high or abs(shift.observed) < abs(shift.predicted) / 2)

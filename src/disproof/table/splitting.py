@@ -70,8 +70,8 @@ def _units(table: Table) -> np.ndarray:
 
 
 def _series(table: Table) -> list[np.ndarray]:
-    starts = [] if table.clusters is None else np.flatnonzero(np.diff(table.clusters)) + 1
-    return np.split(np.arange(table.n_rows), starts)
+    rows = np.arange(table.n_rows)
+    return [rows] if table.clusters is None else np.split(rows, np.flatnonzero(np.diff(table.clusters)) + 1)
 
 
 def _deal(units: np.ndarray, share: float, seed: int) -> np.ndarray:
