@@ -10,6 +10,7 @@ import pandas as pd
 
 from disproof.adapters import Graph
 from disproof.checks.implications import Implication, Pair, implications_frame, judge, untested_notes
+from disproof.checks.traces import read_traces, with_traces
 from disproof.independence import FisherC
 from disproof.options import Seed, check_choice, check_share, check_tolerance
 from disproof.results import CheckResult, Verdict, decide
@@ -181,7 +182,8 @@ def test_graph(
         graph, data, test, latent=latent, selection=selection, time=time, cluster=cluster,
         rng=rng, n_jobs=n_jobs, progress=progress,
     )  # fmt: skip
-    return check_graph(study, alpha=alpha, combine=combine, basis=basis, tolerance=tolerance)
+    result = check_graph(study, alpha=alpha, combine=combine, basis=basis, tolerance=tolerance)
+    return with_traces(result, read_traces(study, graph_test=result))
 
 
 test_graph.__test__ = False  # type: ignore[attr-defined]
