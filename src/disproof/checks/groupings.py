@@ -1,0 +1,132 @@
+"""The columns that sort rows into environments and regimes, read and checked."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from disproof.adapters import Graph
+from disproof.graphs import node_order
+from disproof.options import check_count
+from disproof.table import Table, as_frame, column_names, find_columns
+from disproof.table.columns import read_numbers
+from disproof.wording import listing
+
+MAX_ENVIRONMENTS = 200
+_PERIODS = 4
+_MOST_DATE_LABELS = 12
+
+Targets = dict[Any, tuple[Hashable, ...]]
+
+
+def label_environments(
+    data: Any, environment: Any, periods: int | str | None = None
+) -> tuple[Any, tuple[Hashable, ...]]:
+    """The data with a column of periods added for each column of times, and the label columns to use as strata."""
+    known = column_names(data)
+    if known is None:
+        raise TypeError("environment names a column, so data must have named columns, as a DataFrame has.")
+    several = isinstance(environment, (list, set, frozenset, pd.Index)) or (
+        isinstance(environment, tuple) and environment not in known
+    )
+    names = list(environment) if several else [environment]
+    if not names or not all(name is not None and isinstance(name, Hashable) for name in names):
+        raise TypeError(
+            f"environment must be the name of a column, or a list of names; got {type(environment).__name__}."
+        )
+    if periods is not None and not isinstance(periods, str):
+        check_count("periods", periods, least=2)
+
+    frame, labels = as_frame(data, ()), []
+    for name in node_order(set(names)):
+        if name in frame.index.names and name not in frame.columns:
+            series = pd.Series(frame.index.get_level_values(name), name=name)
+        else:
+            series = frame.iloc[:, find_columns(frame, [name], "environment=")[0][0]]
+        cut = _periods(series, periods, alone=len(names) == 1)
+        if cut is not None:
+            name = f"{name} period"
+            while name in frame.columns:
+                name += "'"
+            frame = frame.copy(deep=False)
+            frame[name] = cut
+        labels.append(name)
+    if periods is not None and set(labels) == set(names):
+        raise ValueError(f"periods needs an environment column of dates or numbers; got {listing(map(repr, names))}.")
+    return frame, tuple(labels)
+
+
+def _periods(series: pd.Series, periods: int | str | None, *, alone: bool) -> np.ndarray | None:
+    """Each row's period, named by its first and last time; None if the column already holds labels."""
+    distinct = series.nunique()
+    many = distinct > min(MAX_ENVIRONMENTS, len(series) / 10)
+    if isinstance(series.dtype, pd.CategoricalDtype) or series.dtype.kind == "b":
+        return None
+    dated = series.dtype.kind in "mM"
+    if not (many or (dated and distinct > _MOST_DATE_LABELS) or (periods is not None and (alone or dated))):
+        return None
+    times = read_numbers(series.name, series, [])
+    if times is None:
+        return None
+    if isinstance(periods, str):
+        if series.dtype.kind in "fiu":
+            raise ValueError(f"periods={periods!r} needs dates, but {series.name!r} holds numbers. Pass a count.")
+        dates = pd.to_datetime(series.dt.to_timestamp() if isinstance(series.dtype, pd.PeriodDtype) else series)
+        try:
+            calendar = dates.dt.tz_localize(None).dt.to_period(periods)
+        except ValueError:
+            raise ValueError(
+                f"periods must be a count or a pandas period such as 'W' or 'M'; got {periods!r}."
+            ) from None
+        return np.where(calendar.isna(), None, calendar.astype(str).to_numpy(object))
+    shares = pd.Series(times).rank(method="min").sub(1) / np.isfinite(times).sum()
+    codes = np.floor(shares * (periods or _PERIODS))
+    names = {
+        code: f"{series.iloc[own.idxmin()]} to {series.iloc[own.idxmax()]}"
+        for code, own in pd.Series(times).groupby(codes)
+    }
+    return codes.map(names).to_numpy(object)
+
+
+def levels_of(table: Table, label: Hashable) -> tuple[Any, ...]:
+    return table.columns[label].levels or ()
+
+
+def rows_with(table: Table, label: Hashable, levels: Iterable[Any]) -> np.ndarray:
+    """Which rows have one of `levels` in the column `label`."""
+    wanted = set(levels)
+    return np.array([level in wanted for level in levels_of(table, label)])[table.columns[label].values.astype(int)]
+
+
+def check_level(table: Table, regime: Hashable, level: Any, option: str) -> None:
+    levels = levels_of(table, regime)
+    if not isinstance(level, Hashable) or level not in levels:
+        raise ValueError(
+            f"{option} names {level!r}, but no usable row has that value in the regime column {regime!r}. "
+            f"Its values are {listing(map(repr, node_order(levels)), most=12)}."
+        )
+
+
+def read_targets(graph: Graph, table: Table, regime: Hashable, targets: Any) -> Targets:
+    """For each regime, in a fixed order, the nodes that it acts on."""
+    if not isinstance(targets, Mapping):
+        raise TypeError(f"targets must map values of {regime!r} to a node or nodes; got {type(targets).__name__}.")
+    nodes, read = set(graph.nodes), {}
+    for level in node_order(targets):
+        check_level(table, regime, level, "targets")
+        named = targets[level]
+        single = (
+            isinstance(named, str) or not isinstance(named, Iterable) or (isinstance(named, tuple) and named in nodes)
+        )
+        acted_on = [] if named is None else [named] if single else list(named)
+        for node in acted_on:
+            if not isinstance(node, Hashable) or node not in nodes or node in graph.selection:
+                raise ValueError(
+                    f"targets[{level!r}] names {node!r}, which is not a node that can be acted on; "
+                    f"the graph's nodes are {listing(map(repr, graph.nodes))}."
+                )
+        read[level] = tuple(node_order(set(acted_on)))
+    return read

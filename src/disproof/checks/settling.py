@@ -1,0 +1,62 @@
+"""Which undirected edges an experiment settles."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from disproof.adapters import Graph
+from disproof.checks.shields import Given, Shields
+
+
+class Settled(NamedTuple):
+    """The arrow `cause -> effect`. Without a `regime`, it follows from the other arrows and the graph."""
+
+    cause: Hashable
+    effect: Hashable
+    regime: Any
+    p_value: float
+
+
+class OpenEdge(NamedTuple):
+    """An edge that may leave `target` or enter it, and the set that would shield `other` in each case, if any."""
+
+    target: Hashable
+    other: Hashable
+    if_out: Given | None
+    if_in: Given | None
+
+
+def open_edges(graph: Graph, targets: tuple[Hashable, ...]) -> Iterator[OpenEdge]:
+    """The edges between a target and a measured non-target whose mark at the target is open."""
+    if graph.problems or graph.kind not in ("cpdag", "pdag", "pag"):
+        return
+    for u, mark, v in graph.edges:
+        both_open = mark == ("o-o" if graph.kind == "pag" else "--")
+        for target, other in [(u, v), (v, u)] if both_open else [(u, v)] if mark == "o->" else []:
+            if target not in targets or other in targets or other not in graph.observed:
+                continue
+            try:
+                inward = Shields(graph.orient(arrowheads=[(other, target)]), targets)
+                outward = Shields(graph.orient([(target, other)]), targets)
+            except ValueError:  # the graph's other marks already settle it
+                continue
+            # In a PAG a hidden cause can stand beside the arrow, so a changed mechanism does not rule it out.
+            if_out = None if graph.kind == "pag" else outward.mechanism(other)
+            yield OpenEdge(target, other, if_out, () if inward.stays_put(other) else inward.mechanism(other))
+
+
+def with_consequences(graph: Graph, arrows: Iterable[Settled]) -> tuple[tuple[Settled, ...], list[str]]:
+    """The arrows, each once, then those that follow from them; or none, and a note, if they cannot all hold."""
+    direct: dict[tuple[Hashable, Hashable], Settled] = {}
+    for arrow in sorted(arrows, key=lambda arrow: arrow.p_value):
+        direct.setdefault(arrow[:2], arrow)
+    if not direct:
+        return (), []
+    try:
+        oriented = graph.orient(direct)
+    except ValueError:
+        return (), ["The experiments point to directions that no one graph of the class has, so they settle nothing."]
+    weakest, drawn = max(arrow.p_value for arrow in direct.values()), set(graph.edges)
+    new = [(u, v) for u, mark, v in oriented.edges if mark == "->" and (u, mark, v) not in drawn]
+    return (*direct.values(), *(Settled(*pair, None, weakest) for pair in new if pair not in direct)), []
