@@ -14,6 +14,7 @@ from disproof.checks.changes import NO_SHIELD, SHOWN, TRIVIAL, aspect_text, fits
 from disproof.checks.groupings import check_level, label_environments, levels_of, read_targets, rows_with
 from disproof.checks.settling import Settled, open_edges, with_consequences
 from disproof.checks.shields import Given, Shields
+from disproof.checks.traces import read_traces, with_traces
 from disproof.graphs import node_order
 from disproof.independence import holm
 from disproof.independence.stability import NO_OVERLAP, Aspect, Departure, GroupComparison, Interval, Request
@@ -224,9 +225,10 @@ def test_interventions(
         graph, data, test, latent=latent, selection=selection, time=time, cluster=cluster,
         strata=(regime, *labels), rng=rng, n_jobs=n_jobs, progress=progress,
     )  # fmt: skip
-    return check_interventions(
+    result = check_interventions(
         study, regime=regime, targets=targets, baseline=baseline, environment=labels, alpha=alpha, tolerance=tolerance
     )
+    return with_traces(result, read_traces(study, interventions=result))
 
 
 test_interventions.__test__ = False  # type: ignore[attr-defined]

@@ -13,6 +13,7 @@ from disproof.adapters import Graph
 from disproof.checks.changes import NO_SHIELD, SHOWN, TRIVIAL, aspect_text, fits_lines, method_notes, rank, reason_notes
 from disproof.checks.groupings import MAX_ENVIRONMENTS, Targets, label_environments, levels_of, read_targets, rows_with
 from disproof.checks.shields import Given, Shields, shifting_nodes
+from disproof.checks.traces import read_traces, with_traces
 from disproof.graphs import node_order
 from disproof.independence.stability import LEAST_GROUP_ROWS, Aspect, Departure, GroupComparison, GroupFit, Interval
 from disproof.options import Seed, check_share, check_tolerance
@@ -226,7 +227,10 @@ def test_invariance(
         graph, data, test, latent=latent, selection=selection, time=time, cluster=cluster,
         strata=labels if regime is None else (*labels, regime), rng=rng, n_jobs=n_jobs, progress=progress,
     )  # fmt: skip
-    return check_invariance(study, environment=labels, regime=regime, targets=targets, alpha=alpha, tolerance=tolerance)
+    result = check_invariance(
+        study, environment=labels, regime=regime, targets=targets, alpha=alpha, tolerance=tolerance
+    )
+    return with_traces(result, read_traces(study, invariance=result))
 
 
 test_invariance.__test__ = False  # type: ignore[attr-defined]
