@@ -80,6 +80,7 @@ def read_table(
     timed = named_time or bool(time)
     remembering = _find_memory(table, nodes, strata) if time is None and units is None else []
     notes += _dependence_notes(table, remembering, time if timed else None, cluster)
+    table = replace(table, unordered=time is not None and not timed)
     return replace(table, serial=timed or bool(remembering), timed=timed, notes=tuple(notes))
 
 

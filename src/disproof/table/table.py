@@ -28,6 +28,8 @@ class Table:
         Each row's cluster, counted from 0 and never decreasing.
     notes : tuple of str
         What reading the data found, for the result.
+    unordered : bool
+        Whether the caller said that row order means nothing, with ``time=False``.
     """
 
     columns: Mapping[Hashable, Column]
@@ -36,6 +38,7 @@ class Table:
     timed: bool = False
     clusters: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+    unordered: bool = False
 
     @property
     def n_rows(self) -> int:
