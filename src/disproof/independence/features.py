@@ -11,8 +11,9 @@ from scipy import special
 from disproof.table import Column
 
 PROBES = 4
+COARSE_CONTRASTS = 11
 _MOST_ORDERED_LEVELS = 5
-_MOST_CONTRASTS = 31
+_MOST_CONTRASTS = 35
 _LEAST_LEVEL_ROWS = 5
 _ATOM_SHARE = 0.1
 
@@ -138,16 +139,14 @@ class Features:
 
     @cached_property
     def _contrast_table(self) -> np.ndarray:
-        own = self.counts >= _LEAST_LEVEL_ROWS
-        if own.sum() > _MOST_CONTRASTS + 1:
-            own &= self.counts >= np.sort(self.counts)[-_MOST_CONTRASTS]
-            own &= np.cumsum(own) <= _MOST_CONTRASTS
-        if not own.any():
-            own[:] = True
-        groups = np.unique(np.where(own, np.arange(self.n_levels), -1), return_inverse=True)[1]
+        place = np.argsort(np.argsort(-self.counts, kind="stable"))
+        common = int((self.counts >= _LEAST_LEVEL_ROWS).sum()) or self.n_levels
+        # Levels are dealt into groups, commonest first; the first contrasts are between a few larger groups.
+        groups = np.minimum(place, common) % (_MOST_CONTRASTS + 1)
         roots = np.sqrt(np.bincount(groups, self.counts) / self.n_rows)
-        axes = np.linalg.qr(roots[:, None], mode="complete")[0][:, 1:]
-        return (axes / roots[:, None]).T[:, groups]
+        merged = np.eye(COARSE_CONTRASTS + 1)[np.arange(len(roots)) % (COARSE_CONTRASTS + 1), 1 : len(roots)]
+        axes = np.linalg.qr(np.column_stack([roots, merged * roots[:, None]]), mode="complete")[0][:, 1:]
+        return np.asarray((axes / roots[:, None]).T[:, groups])
 
 
 TUNE = {"squeeze": 0.9}

@@ -9,7 +9,9 @@ import numpy as np
 
 from disproof.independence.combining import cauchy
 from disproof.independence.conditioning import Given, flexible_fit
-from disproof.independence.misfit import mid_ranks, misfit_share
+from disproof.independence.features import COARSE_CONTRASTS
+from disproof.independence.grids import mid_ranks
+from disproof.independence.misfit import misfit_share
 from disproof.independence.outcomes import Obstacle, Statement, blank_records, withhold
 from disproof.independence.projection import DETERMINED, Projection
 from disproof.independence.scores import Pairing, Residuals, Scores, Span, score_claims
@@ -19,6 +21,7 @@ _SUSPICIOUS = 0.05
 # Misfit that the second look cannot resolve is taken to be at most this multiple of what it does resolve.
 _UNSEEN_MISFIT = 2.0
 _MOST_CLIPPING_ROUNDS = 12
+_MOST_TERMS = 140
 _LEAD, _SHAPE, _PROBES = range(3)
 
 
@@ -116,10 +119,16 @@ def _pairing(left: tuple[Span, ...], right: tuple[Span, ...]) -> Pairing:
         (_SHAPE, _PROBES, TUNE["w"][2]),
         (_PROBES, _SHAPE, TUNE["w"][2]),
     ):
-        spans = left[ours], right[theirs]
+        spans = _affordable(left[ours], right[theirs]), _affordable(right[theirs], left[ours])
         if all(start < stop for start, stop in spans):
             weights[spans] = weights.get(spans, 0) + weight
     return Pairing(list(weights), list(weights.values()))
+
+
+def _affordable(span: Span, partner: Span) -> Span:
+    """Between two columns with many levels, the coarse contrasts find as much as all would, at far less cost."""
+    most = max(COARSE_CONTRASTS, _MOST_TERMS // max(partner[1] - partner[0], 1))
+    return span[0], min(span[1], span[0] + most)
 
 
 def residual_pair(space: Workspace, x: Hashable, y: Hashable, given: Given, shard: int) -> tuple[Residuals, Residuals]:

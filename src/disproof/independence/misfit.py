@@ -7,130 +7,94 @@ different rows nearby, which a real dependence never does.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Hashable, Sequence
+from functools import reduce
 from itertools import combinations
-from math import prod
-from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from disproof.independence.grids import NOTHING, Shared, shared_in_grids
 from disproof.independence.workspace import Workspace
 
 _EVIDENCE = 3.25  # standard errors
 _MOST_ROUNDS = 6
-_LEAST_CELL_ROWS = 4
-_MOST_FOR_PAIRS = 12
-_MOST_FOR_TRIPLES = 6
-_MOST_ENTRIES = 500_000
-# Bins along each numeric axis of the coarsest grid, by the number of such axes.
-_COARSE_BINS = (1, 24, 6, 4)
-
-
-class _Axis(NamedTuple):
-    """Rows along one direction: codes below `n_levels` for labels, or else ranks between 0 and 1."""
-
-    positions: np.ndarray
-    n_levels: int = 0
-
-
-class _Grid(NamedTuple):
-    axes: tuple[int, ...]
-    bins: int
-    n_cells: int
-
-
-def mid_ranks(values: np.ndarray) -> np.ndarray:
-    """Ranks that are equal for values equal up to rounding, and mirrored exactly by a change of sign."""
-    order = np.argsort(values)
-    starts = np.flatnonzero(np.diff(values[order], prepend=-np.inf) > 1e-9)
-    counts = np.diff(starts, append=len(values))
-    ranks = np.empty(len(values))
-    ranks[order] = np.repeat((starts + counts / 2) / len(values), counts)
-    return ranks
+_DEGREES = 3
+_MOST_FOR_PAIRS = 40
+_MOST_FOR_TRIPLES = 12
+_LEAST_ROWS_PER_PRODUCT = 4
 
 
 def misfit_share(
     space: Workspace, given: Sequence[Hashable], left: np.ndarray, right: np.ndarray, indexes: Sequence[np.ndarray]
 ) -> float:
-    """The share of ``left @ right`` that neighbourhoods in `given`, or in the ranks `indexes`, explain; 0 if none does."""
-    columns = [space.features(name) for name in given]
-    axes = [_Axis(column.codes, column.n_levels) if column.discrete else _Axis(column.ranks()) for column in columns]
-    grids = _grids(tuple(axis.n_levels for axis in axes), len(indexes), len(left))
-    axes += map(_Axis, indexes)
+    """The share of ``left @ right`` that `given`, or the ranks `indexes`, can still explain; 0 without evidence."""
     total = float(left @ right)
     left, explained = left * np.sign(total), 0.0
-    for _ in range(_MOST_ROUNDS if grids and total else 0):
-        series = np.empty((len(left), 6))
-        for column, values in enumerate((1, left, right, left * right, left**2, right**2)):
-            series[:, column] = values
-        evidence, amount, cells = max(_best_grids(series, axes, grids), key=lambda found: found[0])
-        if evidence < _EVIDENCE:
+    for _ in range(_MOST_ROUNDS if total else 0):
+        found = shared_in_grids(space, given, left, right, indexes), _shared_in_products(space, given, left, right)
+        best = max(found, key=lambda shared: shared.evidence)
+        if best.evidence < _EVIDENCE:
             break
-        explained += amount / abs(total)
+        explained += best.amount / abs(total)
         if explained >= 1:
             return 1.0
-        sizes = np.maximum(np.bincount(cells), 1)
-        left, right = (values - (np.bincount(cells, values) / sizes)[cells] for values in (left, right))
+        left, right = left - best.fit(left), right - best.fit(right)
     return explained
 
 
-@lru_cache(maxsize=256)
-def _grids(levels: tuple[int, ...], n_indexes: int, n_rows: int) -> list[_Grid]:
-    """Grids over one, two and three axes, from coarse to a few rows in each cell."""
-    columns, indexes = range(len(levels)), tuple(range(len(levels), len(levels) + n_indexes))
-    # The fit already gave every level its own mean.
-    groups = [(axis,) for axis in columns if not levels[axis]] + [(axis,) for axis in indexes]
-    groups += [indexes] if indexes else []
-    groups += combinations(columns, 2) if len(levels) <= _MOST_FOR_PAIRS else []
-    groups += combinations(columns, 3) if len(levels) <= _MOST_FOR_TRIPLES else []
-    grids = []
-    for group in groups:
-        labels = [levels[axis] for axis in group if axis < len(levels) and levels[axis]]
-        numeric = len(group) - len(labels)
-        if prod(labels) > n_rows:
-            continue
-        fine = max(int((n_rows / _LEAST_CELL_ROWS / prod(labels)) ** (1 / numeric)), 1) if numeric else 1
-        coarse = min(fine, _COARSE_BINS[numeric] // (2 if numeric and labels else 1))
-        middle = int(np.sqrt(coarse * fine)) if (fine / coarse) ** numeric > 16 else coarse
-        sizes = sorted({coarse, middle, fine if (fine / coarse) ** numeric > 2 else coarse})
-        grids += [_Grid(group, bins, prod(labels) * bins**numeric) for bins in sizes]
-    return grids
+def _shared_in_products(space: Workspace, given: Sequence[Hashable], left: np.ndarray, right: np.ndarray) -> Shared:
+    """Smooth interactions of two or three columns, which the fit had no room for and grids resolve poorly."""
+    if not 3 <= len(given) <= _MOST_FOR_PAIRS or space.n_rows < _LEAST_ROWS_PER_PRODUCT * _DEGREES**3:
+        return NOTHING
+    group = [given[at] for at in _likeliest_group(space, given, left, right)]
+
+    def products(shard: int) -> np.ndarray:
+        return reduce(_all_products, (space.column_block(name, shard, "probes")[:_DEGREES] for name in group))
+
+    def moments(shard: int, rows: np.ndarray | slice) -> np.ndarray:
+        own = products(shard)
+        ours, theirs = own * left[rows], own * right[rows]
+        return np.array([own @ own.T, ours @ ours.T, theirs @ theirs.T, ours @ theirs.T])
+
+    def totals(values: np.ndarray) -> np.ndarray:
+        return np.sum([products(shard) @ values[rows] for shard, rows in enumerate(space.shards)], axis=0)
+
+    def fit(values: np.ndarray) -> np.ndarray:
+        weights, fitted = inverse @ totals(values), np.empty(len(values))
+        for shard, rows in enumerate(space.shards):
+            fitted[rows] = weights @ products(shard)
+        return fitted
+
+    gram, *weighted = sum(moments(shard, rows) for shard, rows in enumerate(space.shards))
+    inverse = np.linalg.inv(gram + 1e-8 * space.n_rows * np.eye(len(gram)))
+    ours, theirs, both = (inverse @ matrix for matrix in weighted)
+    # The trace is what each row shares with itself, which a real dependence explains.
+    amount = float(totals(left) @ inverse @ totals(right) - np.trace(both))
+    return Shared(amount / np.sqrt(np.sum(ours * theirs.T) + np.sum(both * both.T) + 1e-12), amount, fit)
 
 
-def _best_grids(series: np.ndarray, axes: list[_Axis], grids: list[_Grid]) -> Iterator[tuple[float, float, np.ndarray]]:
-    """From each lot of grids, the one with the clearest sum of products between different rows of a cell.
+def _all_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.asarray((first[:, None] * second).reshape(-1, first.shape[1]))
 
-    Yields that sum in standard errors, its part of the total, and the rows' cells.
-    """
-    n_rows = len(series)
-    cuts: dict[tuple[int, int], np.ndarray] = {}
 
-    def cut(axis: int, bins: int) -> np.ndarray:
-        positions, n_levels = axes[axis]
-        if not n_levels and (axis, bins) not in cuts:
-            cuts[axis, bins] = (positions * bins).astype(np.int32)
-        return positions if n_levels else cuts[axis, bins]
-
-    step = max(1, _MOST_ENTRIES // n_rows)
-    for first in range(0, len(grids), step):
-        lot = grids[first : first + step]
-        starts = np.cumsum([0, *(grid.n_cells for grid in lot)], dtype=np.int32)
-        cells = np.empty((len(lot), n_rows), np.int32)
-        for own, grid in zip(cells, lot):
-            own[:] = cut(grid.axes[0], grid.bins)
-            for axis in grid.axes[1:]:
-                own *= axes[axis].n_levels or grid.bins
-                own += cut(axis, grid.bins)
-        pointers = np.arange(0, cells.size + 1, len(lot), dtype=np.int32)
-        entries = np.ones(cells.size), (cells + starts[:-1, None]).T.ravel(), pointers
-        count, left, right, product, left_square, right_square = (
-            sparse.csc_array(entries, shape=(starts[-1], n_rows)) @ series
-        ).T
-        others = np.maximum(count - 1, 1)
-        amounts = np.add.reduceat((left * right - product) / others, starts[:-1])
-        variances = np.add.reduceat((left_square * right_square + product**2) * (count > 1) / others**2, starts[:-1])
-        evidence = amounts / np.sqrt(variances + 1e-12)
-        best = evidence.argmax()
-        yield evidence[best], amounts[best], cells[best]
+def _likeliest_group(space: Workspace, given: Sequence[Hashable], left: np.ndarray, right: np.ndarray) -> tuple[int, ...]:
+    """The two or three columns with whose products both residuals correlate most alike."""
+    count = len(given)
+    pairs = list(combinations(range(count - 1), 2)) if count <= _MOST_FOR_TRIPLES else []
+    # Sums of each residual times the probes of any column, times those of one or two others.
+    sums = np.zeros((count * _DEGREES + len(pairs) * _DEGREES**2, 2, count, _DEGREES))
+    for shard, rows in enumerate(space.shards):
+        probes = np.zeros((count, _DEGREES, space.shard_size(shard)), np.float32)
+        for own, name in zip(probes, given):
+            block = space.column_block(name, shard, "probes")[:_DEGREES]
+            own[: len(block)] = block
+        flat = probes.reshape(count * _DEGREES, -1)
+        weighted = np.vstack([flat * values[rows].astype(np.float32) for values in (left, right)]).T
+        parts = [flat @ weighted, *(_all_products(probes[a], probes[b]) @ weighted for a, b in pairs)]
+        sums += np.vstack(parts).reshape(sums.shape)
+    alike = (sums[:, 0] * sums[:, 1]).sum(axis=2)
+    by_pair = alike[: count * _DEGREES].reshape(count, _DEGREES, count).sum(axis=1) / _DEGREES
+    by_triple = alike[count * _DEGREES :].reshape(len(pairs), _DEGREES**2, count).sum(axis=1) / _DEGREES**1.5
+    scores: dict[tuple[int, ...], float] = {(a, b): by_pair[a, b] for a, b in combinations(range(count), 2)}
+    scores.update({(a, b, c): by_triple[at, c] for at, (a, b) in enumerate(pairs) for c in range(b + 1, count)})
+    return max(scores, key=scores.__getitem__)

@@ -224,7 +224,7 @@ def _evaluate(space: Workspace, claims: list[int], pairing: Pairing, sums: Sums)
         # Each row's product with itself adds to the mean of the statistic, but not to its variance.
         wide_dof = mean**2 / np.maximum(square - mean**2 / space.n_rows, mean**2 / pairing.sizes)
         chi_square = np.where(
-            wide, guarded * wide_dof / np.maximum(mean, 0.9 * pairing.sizes * (plain > 0) * TUNE["wide"]), chi_square
+            wide, guarded * wide_dof / mean, chi_square
         )
         dof = np.where(wide, wide_dof, dof)
         metric = np.where(wide[:, None, None], inverses[1], metric)
