@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
-import networkx as nx
-
-from disproof.graphs import EffectCase, MixedGraph, Node, node_order
+from disproof.graphs import Edge, EffectCase, MixedGraph, Node, node_order
 
 Pair = tuple[Node, Node]
 _MOST_PAG_SPLITS = 64
@@ -62,9 +61,9 @@ def _adjustment(case: EffectCase, treatment: Node, outcome: Node, by_parents: bo
 
 def _upstream(graph: MixedGraph, ends: list[Node]) -> MixedGraph:
     """A partly directed graph without the nodes that cannot cause `ends`: they, and faults among them, are idle."""
-    links = nx.DiGraph([(v, u) for u, _, v in graph.edges] + [(u, v) for u, mark, v in graph.edges if mark != "->"])
-    links.add_nodes_from(graph.nodes)
-    kept = set(chain.from_iterable(nx.bfs_layers(links, [*ends, *graph.selection])))
+    # Here `<->` is a search's conflict between two directions, either of which may be right.
+    edges = [(u, mark if mark == "->" else "--", v) for u, mark, v in graph.edges]
+    kept = _behind(edges, [*ends, *graph.selection])
     return graph.replace(
         nodes=[node for node in graph.nodes if node in kept],
         edges=[edge for edge in graph.edges if edge[0] in kept and edge[2] in kept],
@@ -116,11 +115,30 @@ def rival_sets(case: Case, treatment: Node, outcome: Node) -> list[frozenset[Nod
 def causal_nodes(graph: MixedGraph, treatment: Node, outcome: Node) -> set[Node]:
     """The outcome, and the nodes through which the treatment may act on it."""
     after = graph.possible_descendants(treatment)
-    return {outcome, *(after & graph.possible_ancestors(outcome) if outcome in after else ())}
+    if outcome not in after:
+        return {outcome}
+    return _behind((edge for edge in graph.edges if edge[0] in after and edge[2] in after), [outcome])
+
+
+def _behind(edges: Iterable[Edge], ends: list[Node]) -> set[Node]:
+    """`ends`, and the nodes that lead to them along edges with no arrowhead pointing back."""
+    earlier = defaultdict(set)
+    for u, mark, v in edges:
+        if not mark.startswith("<"):
+            earlier[v].add(u)
+        if not mark.endswith(">"):
+            earlier[u].add(v)
+    found, pending = set(ends), list(ends)
+    while pending:
+        fresh = earlier[pending.pop()] - found
+        found |= fresh
+        pending += fresh
+    return found
 
 
 def relevant_nodes(graph: MixedGraph, cases: Iterable[Case], treatment: Node, outcome: Node) -> tuple[Node, ...]:
     """The possible causal paths, the treatment's possible parents, and every adjustment set."""
     nodes = {treatment, *(graph.adjacent_to(treatment) - graph.children(treatment))}
-    nodes |= causal_nodes(graph, treatment, outcome)
-    return tuple(node_order(nodes.union(*(case.adjustment or () for case in cases))))
+    for case in cases:
+        nodes.update(causal_nodes(case.graph, treatment, outcome), case.adjustment or ())
+    return tuple(node_order(nodes))

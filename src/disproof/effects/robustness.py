@@ -124,10 +124,11 @@ def check_sensitivity(
     try:
         weakest = _weakest(question, sets, linear, target, alpha, study.engine.progress)
         used = {node: value for node, value in variances.items() if node == treatment or node in weakest.adjustment}
-        corrected = question.slopes.fit(weakest.adjustment, linear=weakest.linear, error_variance=used)
+        slope = corrected = weakest.slope
+        if used:
+            corrected = question.slopes.fit(weakest.adjustment, linear=weakest.linear, error_variance=used)
     except NoSlopeError as reason:
         raise ValueError(f"The {question.title} cannot be estimated, because {reason}.") from None
-    slope = weakest.slope
     if not weakest.linear:
         notes.append("Straight lines in the adjustment columns would bias this estimate, so curves were fitted.")
     if idle := [node for node in variances if node not in used]:

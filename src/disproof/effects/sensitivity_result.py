@@ -73,9 +73,7 @@ class Sensitivity(Result):
 
     def summary(self) -> str:
         if isnan(self.robustness_value):
-            return (
-                f"The graph has no causal path from {self.treatment} to {self.outcome}: there is no effect to overturn."
-            )
+            return f"The graph has no causal path from {self.treatment} to {self.outcome}, so no effect to overturn."
         found = f"{estimate_text(self.estimate, self.interval, self.alpha)}, {adjustment_text(self.adjustment)}"
         doubt = "" if self.identified else "not identified. Leaving hidden causes aside, it would be "
         lines = [
