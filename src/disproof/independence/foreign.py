@@ -115,7 +115,7 @@ def causal_learn_knows(name: str) -> bool:
 
 def _as_supplied(column: Column) -> np.ndarray:
     if column.levels is None:
-        return column.values.copy()
+        return column.values.astype(column.dtype)
     return np.array([str(level) for level in column.levels], dtype=object)[column.values.astype(int)]
 
 

@@ -30,6 +30,8 @@ class Column:
     name: Hashable
     values: np.ndarray
     levels: tuple[Any, ...] | None = None
+    # The caller's type for whole numbers and flags, in which their own tests get them back.
+    dtype: np.dtype | None = None
 
     @property
     def categorical(self) -> bool:
@@ -61,7 +63,7 @@ class Column:
         """The column on some rows, without the levels that those lack."""
         values = self.values[rows]
         if self.levels is None:
-            return Column(self.name, values)
+            return Column(self.name, values, dtype=self.dtype)
         codes, kept = pd.factorize(values)
         return Column(self.name, np.where(codes < 0, np.nan, codes), tuple(self.levels[int(code)] for code in kept))
 
@@ -76,7 +78,8 @@ def read_column(name: Hashable, series: pd.Series, notes: list[str], *, labels: 
     if np.isinf(numbers).any():
         count = counted(int(np.isinf(numbers).sum()), "infinite value")
         raise ValueError(f"Column {name!r} has {count}. Replace them with NaN to have those rows left out.")
-    return Column(name, numbers)
+    whole = isinstance(series.dtype, np.dtype) and series.dtype.kind in "iub"
+    return Column(name, numbers, dtype=series.dtype if whole else None)
 
 
 def read_numbers(name: Hashable, series: pd.Series, notes: list[str]) -> np.ndarray | None:
