@@ -1,0 +1,162 @@
+"""The falsifier's result: dowhy's type, with both answers in words."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+import networkx as nx
+import pandas as pd
+from dowhy.gcm.falsify import EvaluationResult, FalsifyConst
+
+from disproof.checks.graph_test import GraphTest
+from disproof.results import plain
+from disproof.wording import counted, p_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Scores that differ by less are tied: the same claims, added up in another order.
+ROUNDING = 1e-12
+_WIDTH = 101
+
+
+class Falsification(EvaluationResult):
+    """What `falsify_graph` found. dowhy's functions take it as their own.
+
+    Attributes
+    ----------
+    falsifiable : bool or None
+        Whether few enough relabellings make the same claims for the permutation test to tell.
+    falsified : bool or None
+        Whether the graph has violations and is no better than its relabellings. False is a low bar: read
+        `graph_test` too. Both are None if no claim could be tested.
+    graph_test : GraphTest
+        The Shipley test, at level ``significance_ci``: do the data contradict the graph at all?
+    score : {"strength", "count"}
+        What the ``F_`` entries of ``summary[FalsifyConst.VALIDATE_LMC]`` hold, and its p-value ranks:
+        the mean effect size, or the share of violations. Under "strength" the permutations' counts are
+        rough: they allow for neither misfit nor serial dependence.
+    graph : networkx.DiGraph
+        The graph that was relabelled, for `plot_local_insights` and `apply_suggestions`.
+    notes : tuple of str
+    """
+
+    falsified: bool | None
+
+    def __init__(
+        self,
+        summary: dict[FalsifyConst, Any],
+        significance_level: float,
+        suggestions: dict[FalsifyConst, Any],
+        *,
+        graph_test: GraphTest,
+        score: str,
+        graph: nx.DiGraph,
+        notes: tuple[str, ...],
+    ) -> None:
+        self.graph_test, self.score, self.graph, self.notes = graph_test, score, graph, notes
+        super().__init__(summary, significance_level, suggestions)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.falsified and not self._markov[FalsifyConst.GIVEN_VIOLATIONS]:
+            self.falsified = False
+
+    @property
+    def _markov(self) -> dict[FalsifyConst, Any]:
+        entry: dict[FalsifyConst, Any] = self.summary[FalsifyConst.VALIDATE_LMC]
+        return entry
+
+    @property
+    def _removals(self) -> list[tuple[Any, Any]]:
+        tested = [item for entry in self.suggestions.values() for item in entry[FalsifyConst.P_VALUES].items()]
+        return [(parent, child) for (child, parent, _), (_, remove) in tested if remove]
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each local Markov condition tested, worst first."""
+        rows = [(*pair, *found) for pair, found in self._markov[FalsifyConst.LOCAL_VIOLATION_INSIGHT].items()]
+        rows.sort(key=lambda row: (row[2], str(row[:2])))
+        return pd.DataFrame(rows, columns=["node", "non_descendant", "p_value", "violated"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The answers and the numbers behind them, ready for ``json.dumps``."""
+        names = ("falsifiable", "falsified", "significance_level", "score", "graph_test", "notes")
+        found = {name: getattr(self, name) for name in names}
+        found["p_value"] = self._markov[FalsifyConst.P_VALUE]
+        found["p_informative"] = self.summary[FalsifyConst.VALIDATE_TPA][FalsifyConst.P_VALUE]
+        return {
+            name: plain(value) for name, value in {**found, "claims": self.to_frame(), "remove": self._removals}.items()
+        }
+
+    def plot(self, ax: Axes | None = None, **options: Any) -> Axes:
+        """Draw the relabellings' scores and the given graph's on `ax`, or on new axes, and return them."""
+        from disproof.dowhy.plots import draw_histogram
+
+        return draw_histogram(self, ax, **options)
+
+    def __repr__(self) -> str:
+        sections = {
+            "Falsification Summary": [self._headline()],
+            f"Permutation test, at level {self.significance_level:g}: is it better than random?": self._ranking(),
+            f"Shipley test, at level {self.graph_test.alpha:g}: does it fit?": self.graph_test.summary().splitlines(),
+        }
+        if self.suggestions:
+            sections["Suggestions (Causal Minimality)"] = [
+                f"Remove edge {parent} --> {child}" for parent, child in self._removals
+            ] or ["No arrow was found to be needless."]
+        if self.notes:
+            sections["Notes"] = list(self.notes)
+        rule = f"+{'-' * (_WIDTH + 2)}+"
+        lines = [rule]
+        for title, sentences in sections.items():
+            wrapped = [
+                line for sentence in sentences for line in textwrap.wrap(sentence, _WIDTH, subsequent_indent="  ")
+            ]
+            lines += [f"| {title:^{_WIDTH}} |", rule, *(f"| {line:<{_WIDTH}} |" for line in wrapped), rule]
+        return "\n".join(lines)
+
+    @property
+    def _beats_random(self) -> bool:
+        return bool(self.can_evaluate and self._markov[FalsifyConst.P_VALUE] <= self.significance_level)
+
+    def _headline(self) -> str:
+        fit = {
+            "rejected": "The data contradict the graph",
+            "not rejected": "The Shipley test found no contradiction",
+            "untestable": "The Shipley test could not judge the graph",
+        }[self.graph_test.verdict]
+        if self.falsified:
+            return f"{fit}. It is no better than random."
+        if self._beats_random:
+            return f"{fit}{', although it' if self.graph_test.rejected else '. It'} is better than random."
+        return f"{fit}. The permutation test does not decide."
+
+    def _ranking(self) -> list[str]:
+        if not self.can_evaluate:
+            return ["Cannot be evaluated: no local Markov condition could be tested."]
+        markov, equivalence = self._markov, self.summary[FalsifyConst.VALIDATE_TPA]
+        given, others = markov[FalsifyConst.F_GIVEN_VIOLATIONS], markov[FalsifyConst.F_PERM_VIOLATIONS]
+        worse = sum(other > given + ROUNDING for other in others)
+        measure = "mean dependence" if self.score == "strength" else "share of violations"
+        if self.falsified:
+            verdict = "Falsified: it fits no better than shuffled labels."
+        elif self._beats_random:
+            verdict = "Not falsified: it fits better than shuffled labels, which a wrong graph can also do."
+        elif not markov[FalsifyConst.GIVEN_VIOLATIONS]:
+            verdict = "Not falsified: it has no violations."
+        elif (len(others) + 1) * self.significance_level < 1:
+            verdict = "Not falsified, but there are too few permutations to tell at this level."
+        else:
+            verdict = "Not falsified, but too many permutations make the same claims for this test to tell."
+        equivalent = len(self.summary[FalsifyConst.MEC])
+        return [
+            f"The given DAG is {'' if self.falsifiable else 'not '}informative: {equivalent:,} "
+            f"of {counted(len(others), 'permutation')} make the same claims "
+            f"({p_text(equivalence[FalsifyConst.P_VALUE])}).",
+            f"It violates {markov[FalsifyConst.GIVEN_VIOLATIONS]}/{markov[FalsifyConst.N_TESTS]} LMCs "
+            "(local Markov conditions), each judged on its own.",
+            f"Its {measure}, {given:.3f}, is below that of {worse:,} of the permutations "
+            f"({p_text(markov[FalsifyConst.P_VALUE])}).",
+            verdict,
+        ]

@@ -1,0 +1,91 @@
+"""A study from what dowhy's calls take: two tests, and data that may lack some nodes."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from disproof.adapters import read_graph
+from disproof.graphs import node_order
+from disproof.independence import Haste, IndependenceTest, Statement, resolve_test
+from disproof.independence.foreign import CallableTest, CausalLearnTest
+from disproof.independence.outcomes import blank_records
+from disproof.independence.workspace import Workspace
+from disproof.study import Study, open_study
+from disproof.table import column_names, find_columns
+from disproof.wording import listing
+
+
+@dataclass(frozen=True)
+class TwoTests(IndependenceTest):
+    """One test for claims with an empty conditioning set, and another for the rest."""
+
+    marginal: IndependenceTest
+    conditional: IndependenceTest
+
+    batch_size = 8
+
+    @property
+    def name(self) -> str:
+        return listing(dict.fromkeys([self.marginal.name, self.conditional.name]))
+
+    def answer(self, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
+        records = blank_records(len(claims), space.n_rows)
+        for test, conditional in ((self.marginal, False), (self.conditional, True)):
+            if own := [at for at, claim in enumerate(claims) if bool(claim[2]) == conditional]:
+                records[own] = test.answer(space, [claims[at] for at in own], haste)
+        return records
+
+
+def is_foreign(test: IndependenceTest) -> bool:
+    """Whether any p-value will come from code that is not ours."""
+    if isinstance(test, TwoTests):
+        return is_foreign(test.marginal) or is_foreign(test.conditional)
+    return isinstance(test, (CallableTest, CausalLearnTest))
+
+
+def without_effect_sizes(test: IndependenceTest) -> IndependenceTest:
+    """The same p-values. A cheap foreign test costs far less than the effect sizes that the engine adds to it."""
+    if isinstance(test, TwoTests):
+        return TwoTests(without_effect_sizes(test.marginal), without_effect_sizes(test.conditional))
+    return replace(test, effect_sizes=False) if isinstance(test, (CallableTest, CausalLearnTest)) else test
+
+
+def open_on_subset(
+    graph: Any, data: Any, tests: tuple[Any, Any], *, allow_subset: bool = True, latent: Any = (), **options: Any
+) -> Study:
+    """`open_study` with dowhy's two tests. As in dowhy, a node without a column is unmeasured; it is named."""
+    marginal, conditional = map(resolve_test, tests)
+    test = marginal if marginal == conditional else TwoTests(marginal, conditional)
+    if options.get("time") is None and any(getattr(own, "describes_rows", False) is True for own in tests):
+        # A test from `make_test` that has its own times or clusters must be given every row.
+        options["time"] = False
+    columns = column_names(data)
+    read = read_graph(graph, columns=columns, latent=latent, selection=options.get("selection", ())).graph
+    absent = [] if columns is None else _without_column(read.observed, columns)
+    if not absent:
+        return open_study(graph, data, test, latent=latent, **options)
+    found = f"The data have no column for {listing(map(repr, absent))}"
+    if not allow_subset or len(read.observed) - len(absent) < 2:
+        raise ValueError(f"{found}. The columns are {listing(map(repr, columns or ())) or 'none'}.")
+    study = open_study(graph, data, test, latent=[*read.latent, *absent], **options)
+    note = f"{found}, so no claim that needs {'it' if len(absent) == 1 else 'them'} was tested."
+    warnings.warn(note, stacklevel=3)
+    return replace(study, source=replace(study.source, notes=(*study.source.notes, note)))
+
+
+def _without_column(nodes: Sequence[Hashable], columns: list[Hashable]) -> list[Hashable]:
+    absent = []
+    if unnamed := set(nodes).difference(columns):
+        header = pd.DataFrame(columns=pd.Index([name for name in columns if name not in nodes], tupleize_cols=False))
+        for node in node_order(unnamed):
+            try:
+                find_columns(header, [node])
+            except ValueError:
+                absent.append(node)
+    return absent
