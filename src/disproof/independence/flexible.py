@@ -156,13 +156,13 @@ def _numeric_residuals(fit: Projection, values: np.ndarray, probes: np.ndarray, 
     left = float(noise @ noise) / fit.n_rows
     fitted = values[0] - noise
     block = np.empty((2 + len(probes), fit.n_rows))
-    block[0] = _clipped(fit, noise) if left > DETERMINED else 0
+    block[0] = clipped_noise(fit, noise) if left > DETERMINED else 0
     np.abs(block[0], out=block[1])
     block[2:] = probes
     return Residuals(fit.residuals(block), ((0, 1), (1, 2), (2, len(block))), fit, left, False, fitted)
 
 
-def _clipped(fit: Projection, noise: np.ndarray) -> np.ndarray:
+def clipped_noise(fit: Projection, noise: np.ndarray) -> np.ndarray:
     """Noise on a unit scale with its tails pulled in, refitted for as long as gross outliers bend the fit."""
     at = int(0.95 * (len(noise) - 1))
     for _ in range(_MOST_CLIPPING_ROUNDS):
