@@ -123,8 +123,8 @@ class EffectRange(Result):
 
     @property
     def sets_disagree(self) -> bool:
-        """Whether sets that the graph calls equally valid give different effects."""
-        return self.agreement_p_value is not None and self.agreement_p_value <= self.alpha
+        """Whether sets that the graph calls equally valid give different effects, at half of `alpha`."""
+        return self.agreement_p_value is not None and self.agreement_p_value <= self.alpha / 2
 
     @property
     def contradicted(self) -> bool:

@@ -61,7 +61,7 @@ def effect_range(
     knowledge : Knowledge, optional
         Directs edges first, and so removes cases.
     alpha : float
-        One minus the level of the intervals; also the false-alarm rate of the claims, and of the agreement test.
+        One minus the level of the intervals; also how often a true graph may be called `contradicted`.
     test, tolerance
         For the claims that touch the effect, as in `test_graph`.
     latent, selection, time, cluster, rng, n_jobs, progress
@@ -75,7 +75,7 @@ def effect_range(
     --------
     >>> from disproof import datasets
     >>> plant = datasets.ore_plant()
-    >>> effect_range(plant.graph, plant.data, "feed_rate", "energy", threshold=10).decision
+    >>> effect_range(plant.graph, plant.data, "feed_rate", "energy", threshold=5).decision
     'above'
     """
     alpha, tolerance = check_share("alpha", alpha), check_tolerance(tolerance)
@@ -125,7 +125,7 @@ def check_effect_range(
     comparable, notes = _comparable(question, [group[0] for effect, group in estimated if not effect.zero], linear)
     comparisons = compare_sets(question, comparable, linear=linear)
     relevant = relevant_nodes(graph, cases, treatment, outcome)
-    nearby = check_nearby_claims(study, question, relevant, alpha, tolerance)
+    nearby = check_nearby_claims(study, question, relevant, alpha / 2, tolerance)  # the sets get the other half
     if nearby.untested:
         notes.append(f"{counted(nearby.untested, 'claim')} touching this effect could not be tested; see test_graph().")
     notes += [

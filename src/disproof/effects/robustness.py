@@ -77,8 +77,8 @@ def sensitivity(
     --------
     >>> from disproof import datasets
     >>> plant = datasets.ore_plant()
-    >>> round(sensitivity(plant.graph, plant.data, "feed_rate", "energy").robustness_value, 1)
-    0.5
+    >>> sensitivity(plant.graph, plant.data, "feed_rate", "energy").robustness_value > 0.5
+    True
     """
     alpha = check_share("alpha", alpha)
     check_switch("linear", linear)

@@ -55,16 +55,16 @@ def check_nearby_claims(
         if claim.x in ends or claim.y in ends or (claim.x in inside and claim.y in inside)
     ]
     outcomes = study.engine.run(claims)
-    tested = np.flatnonzero(outcomes.tested)
-    outcomes = outcomes[tested]
+    asked, claims = len(claims), [claims[at] for at in np.flatnonzero(outcomes.tested)]
+    outcomes = outcomes[outcomes.tested]
     adjusted = holm(outcomes.p_value if tolerance is None else np.fmax(outcomes.p_beyond(tolerance), outcomes.p_value))
     sizes = outcomes.effect_size
     failed = [
-        FailedClaim(*claims[tested[at]][:3], float(adjusted[at]), float(sizes[at]))
+        FailedClaim(claims[at].x, claims[at].y, claims[at].given, float(adjusted[at]), float(sizes[at]))
         for at in np.lexsort([-sizes, adjusted])
         if adjusted[at] <= alpha
     ]
-    return NearbyClaims(tuple(failed), len(tested), len(claims) - len(tested))
+    return NearbyClaims(tuple(failed), len(claims), asked - len(claims))
 
 
 def compare_sets(question: Question, cases: Sequence[Case], *, linear: bool) -> tuple[Comparison, ...]:

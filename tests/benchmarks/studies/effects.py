@@ -56,7 +56,7 @@ def run(quick):
     ):
         covered, alarms = zip(*repeat(partial(on_plant, **options), runs))
         yield rate(f"{label}: coverage", covered, **target)
-        yield rate(f"{label}: valid sets called unequal", alarms, at_most=0.075)
+        yield rate(f"{label}: valid sets called unequal", alarms, at_most=0.05)
     caught = [alarm for _, alarm in repeat(partial(on_plant, hidden_hardness=1.0), runs // 5)]
     yield rate("Plant with hidden hardness: valid sets called unequal", caught)
 
