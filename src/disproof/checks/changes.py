@@ -8,7 +8,8 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 
 from disproof.independence import holm
-from disproof.independence.stability import Departure, GroupComparison
+from disproof.independence.departures import Departure
+from disproof.independence.stability import GroupComparison
 from disproof.study import Study
 from disproof.wording import listing
 
@@ -47,6 +48,13 @@ def reason_notes(opening: str, reasons: Iterable[tuple[str, str]]) -> list[str]:
     for subject, reason in reasons:
         subjects[reason].append(subject)
     return [f"{opening} {listing(dict.fromkeys(names), most=6)}: {reason}." for reason, names in subjects.items()]
+
+
+def departure_notes(named: Sequence[tuple[str, Departure]]) -> list[str]:
+    """What qualifies the tests, each of which comes with the words that name it."""
+    notes = reason_notes("Inconclusive for", [(name, found.doubt) for name, found in named if found.doubt])
+    drift = "the noise wanders in row order. Pass time=False if the rows are independent"
+    return notes + reason_notes("Allowed for drift in", [(name, drift) for name, found in named if found.drifting])
 
 
 def method_notes(study: Study, comparisons: Iterable[GroupComparison]) -> list[str]:

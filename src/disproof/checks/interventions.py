@@ -10,14 +10,26 @@ import numpy as np
 import pandas as pd
 
 from disproof.adapters import Graph
-from disproof.checks.changes import NO_SHIELD, SHOWN, TRIVIAL, aspect_text, fits_lines, method_notes, rank, reason_notes
+from disproof.checks.changes import (
+    NO_SHIELD,
+    SHOWN,
+    TRIVIAL,
+    aspect_text,
+    departure_notes,
+    fits_lines,
+    method_notes,
+    rank,
+    reason_notes,
+)
 from disproof.checks.groupings import check_level, label_environments, levels_of, read_targets, rows_with
 from disproof.checks.settling import Settled, open_edges, with_consequences
 from disproof.checks.shields import Given, Shields
 from disproof.checks.traces import read_traces, with_traces
 from disproof.graphs import node_order
 from disproof.independence import holm
-from disproof.independence.stability import NO_OVERLAP, Aspect, Departure, GroupComparison, Interval, Request
+from disproof.independence.departures import NO_OVERLAP, Aspect, Departure
+from disproof.independence.group_estimates import Interval
+from disproof.independence.stability import GroupComparison, Request
 from disproof.options import Seed, check_share, check_tolerance
 from disproof.progress import progress_bar
 from disproof.results import CheckResult, Verdict, decide
@@ -289,7 +301,7 @@ def check_interventions(
         *method_notes(study, comparisons),
         *([f"Left out, as targets does not list them: {listing(map(repr, unlisted))}."] if unlisted else []),
         *reason_notes("Not tested:", [(f"{node} in {level}", why) for (level, node), why in found.reasons.items()]),
-        *reason_notes("Inconclusive for", [(f"{t[1]} in {t[0]}", t[-1].doubt) for t in found.tested if t[-1].doubt]),
+        *departure_notes([(f"{node} in {level}", departure) for level, node, *_, departure in found.tested]),
         *_extrapolation_notes(found.shifts, failures),
         *conflicts,
     ]
@@ -356,10 +368,11 @@ def _examine(
         if (node, given) in departures
     ]
     for target, other, if_out, if_in in edges:
-        sides = [(given, departures[other, given]) for given in (if_out, if_in) if (other, given) in departures]
+        sides = []
         for arrow, opposite in (((other, target), if_out), ((target, other), if_in)):
             if opposite is not None and (other, opposite) in departures:
                 found.directions.append(Settled(*arrow, level, departures[other, opposite].p_value))
+                sides.append((opposite, departures[other, opposite]))
         if len(sides) == 2 and not rules[other]:
             tested.append((level, other, "either direction", *max(sides, key=lambda side: side[1].p_value)))
     found.tested += tested

@@ -10,12 +10,24 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from disproof.adapters import Graph
-from disproof.checks.changes import NO_SHIELD, SHOWN, TRIVIAL, aspect_text, fits_lines, method_notes, rank, reason_notes
+from disproof.checks.changes import (
+    NO_SHIELD,
+    SHOWN,
+    TRIVIAL,
+    aspect_text,
+    departure_notes,
+    fits_lines,
+    method_notes,
+    rank,
+    reason_notes,
+)
 from disproof.checks.groupings import MAX_ENVIRONMENTS, Targets, label_environments, levels_of, read_targets, rows_with
 from disproof.checks.shields import Given, Shields, shifting_nodes
 from disproof.checks.traces import read_traces, with_traces
 from disproof.graphs import node_order
-from disproof.independence.stability import LEAST_GROUP_ROWS, Aspect, Departure, GroupComparison, GroupFit, Interval
+from disproof.independence.departures import Aspect, Departure
+from disproof.independence.group_estimates import GroupFit, Interval
+from disproof.independence.stability import LEAST_GROUP_ROWS, GroupComparison
 from disproof.options import Seed, check_share, check_tolerance
 from disproof.progress import progress_bar
 from disproof.results import CheckResult, Verdict, decide
@@ -295,7 +307,7 @@ def check_invariance(
         *method_notes(study, comparisons),
         *reason_notes("Not tested:", [(str(node), reason) for node, reason in reasons.items()]),
         *reason_notes("Not compared:", [(place, reason) for node, place, reason in gaps if node in judged]),
-        *reason_notes("Inconclusive for", [(str(t.node), t.departure.doubt) for t in tested if t.departure.doubt]),
+        *departure_notes([(str(item.node), item.departure) for item in tested]),
     ]
     if not sets:
         notes.append("Every node is a root, and roots may shift freely, so the graph claims nothing that could fail.")

@@ -42,8 +42,8 @@ def open_edges(graph: Graph, targets: tuple[Hashable, ...]) -> Iterator[OpenEdge
             except ValueError:  # the graph's other marks already settle it
                 continue
             # In a PAG a hidden cause can stand beside the arrow, so a changed mechanism does not rule it out.
-            if_out = None if graph.kind == "pag" else outward.mechanism(other)
-            yield OpenEdge(target, other, if_out, () if inward.stays_put(other) else inward.mechanism(other))
+            if_out, if_in = (None if graph.kind == "pag" else case.mechanism(other) for case in (outward, inward))
+            yield OpenEdge(target, other, if_out, () if inward.stays_put(other) else if_in)
 
 
 def with_consequences(graph: Graph, arrows: Iterable[Settled]) -> tuple[tuple[Settled, ...], list[str]]:

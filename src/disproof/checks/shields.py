@@ -17,6 +17,7 @@ from disproof.graphs import Edge, node_order
 Given = tuple[Hashable, ...]
 _CHANGE = object()
 _MOST_SEPARATORS = 4
+_MOST_CASES = 64
 
 
 def shifting_nodes(graph: Graph) -> frozenset[Hashable]:
@@ -34,6 +35,15 @@ def _unconfounded(graph: Graph, edge: Edge) -> bool:
     if mark != "->" or graph.kind not in ("mag", "pag"):
         return mark == "->"
     return not graph.problems and {u, v} <= set(graph.observed) and graph.optimal_adjustment_set(u, v) is not None
+
+
+def _directed_at(pdag: Graph, node: Hashable) -> Iterator[Graph]:
+    ends = next((edge[::2] for edge in pdag.edges if edge[1] == "--" and node in edge[::2]), None)
+    if ends is None:
+        yield pdag
+        return
+    for arrow in (ends[0], ends[1]), (ends[1], ends[0]):
+        yield from _directed_at(pdag.orient([arrow]), node)
 
 
 class Shields:
@@ -86,6 +96,8 @@ class Shields:
     def _shields(self, node: Hashable, given: frozenset[Hashable]) -> bool:
         if self.graph.problems or node in self.targets:
             return False
+        if self.graph.kind == "pdag":
+            return self._cases is not None and all(case._shields(node, given) for case in self._cases)
         return all(
             self._open_paths(target, given).separated(target, node, given - {target})
             for target in self.targets.difference(self.graph.selection)
@@ -105,6 +117,20 @@ class Shields:
                 closed.update((u, "->", v) for u, mark, v in edges if v == target and mark in ("->", "o->"))
             self._cuts[target, held] = self._member.replace(edges=[e for e in self._member.edges if e not in closed])
         return self._cuts[target, held]
+
+    @cached_property
+    def _cases(self) -> list[Shields] | None:
+        """One DAG for each way to direct the edges at a target, which is all that matters; None if there are too many.
+
+        The rule for classes fails once knowledge has directed part of a triangle.
+        """
+        cases = []
+        for target in self.targets:
+            graphs = list(islice(_directed_at(self.graph.orient(), target), _MOST_CASES + 1))
+            if len(graphs) > _MOST_CASES:
+                return None
+            cases += [Shields(graph.member(), [target]) for graph in graphs]
+        return cases
 
     @cached_property
     def _member(self) -> Graph:

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from disproof.independence.conditioning import Given, flexible_fit, linear_fit
+from disproof.independence.conditioning import Given, flexible_basis, flexible_fit, linear_fit
 from disproof.independence.projection import Projection
-from disproof.independence.weighted_sums import ClusterNoise, RowNoise, SerialNoise
+from disproof.independence.weighted_sums import ClusterNoise, RowNoise, SerialNoise, drifts
 from disproof.independence.workspace import Workspace
 
 _MOST_LEVELS = 12
@@ -17,6 +17,11 @@ _LEAST_LEVEL_ROWS = 5
 _ROWS_PER_SLOPE = 8
 # A term that the pooled fit all but absorbs, leaving less than this many rows' worth, cannot be tested.
 _LEAST_ENERGY = 2.0
+_MOST_OUTSIDE = 0.2
+_LEAST_OVERLAP = 0.1
+_PINNED_SPREAD = 0.25
+_PINNED_KNOTS = 9
+_ROWS_PER_KNOT = 40
 MEAN = -1
 
 
@@ -41,6 +46,8 @@ class GroupDesign:
         What the pooled fit on `inputs` and `within` leaves of each term.
     owner, link : ndarray of int
         Each term's group, and its place in `inputs` or `MEAN`.
+    pinned : tuple of names
+        The inputs that a single focus group holds at about one value, well inside the other rows' range.
     """
 
     def __init__(
@@ -62,6 +69,7 @@ class GroupDesign:
         self._lines = np.vstack([np.empty((0, space.n_rows)), *blocks])
         self._line_links = np.repeat(np.arange(len(inputs)), [len(block) for block in blocks])
 
+        self.pinned = tuple(name for name in inputs if len(focus) == 1 and self._is_pinned(name, groups == focus[0]))
         parts = {group: self._own_lines(rows) for group, rows in self.members.items()}
         self.owner = np.repeat(list(parts), [len(links) for _, links in parts.values()])
         self.link = np.concatenate([links for _, links in parts.values()])
@@ -87,7 +95,32 @@ class GroupDesign:
             MEAN, self._line_links[free]
         )
 
+    def _is_pinned(self, name: Hashable, own: np.ndarray) -> bool:
+        features = self.space.features(name)
+        held, others = features.values[own], features.values[~own]
+        narrow = not features.discrete and held.std() < _PINNED_SPREAD * others.std()
+        return bool(narrow and 0.02 < np.mean(others < held.mean()) < 0.98)
+
+    def _pinned_fit(self, shard: int) -> Projection:
+        """Curves with knots set by the other rows. Knots in the pile would let them follow the group anywhere."""
+        from scipy.interpolate import BSpline
+
+        space, rows = self.space, self.space.shards[shard]
+        blocks = [flexible_basis(space, tuple(name for name in self.given if name not in self.pinned), shard)]
+        lines = np.vstack([space.column_block(name, shard, "linear") for name in self.given])
+        for name in self.pinned:
+            values = space.features(name).values
+            others = values[~np.isin(self.groups, list(self.members))]
+            count = min(_PINNED_KNOTS, len(others) // _ROWS_PER_KNOT)
+            inner = np.unique(np.quantile(others, np.linspace(0, 1, count + 2)[1:-1]))
+            low, high = values.min(), values.max()
+            knots = np.concatenate([[low] * 4, inner[(inner > low) & (inner < high)], [high] * 4])
+            blocks += [BSpline(knots, np.eye(len(knots) - 4), 3)(values[rows]).T, values[rows] * lines]
+        return Projection(np.vstack(blocks), space.clusters(shard))
+
     def fit(self, shard: int) -> Projection:
+        if self.pinned and not self.straight:
+            return self.space.recall(("pinned", self.given, shard), lambda: self._pinned_fit(shard))
         return (linear_fit if self.straight else flexible_fit)(self.space, self.given, shard)
 
     def residuals(self, block: np.ndarray) -> np.ndarray:
@@ -114,7 +147,7 @@ class GroupDesign:
         table = self.space.table
         if self._clusters is not None:
             return ClusterNoise(left, self.leverage, self._clusters, self._axes)
-        if not table.serial:
+        if not (table.serial or drifts(table, self.groups, left)):
             return RowNoise(left, self.leverage)
         labels = [self.groups, *(table.columns[name].values for name in self._within)]
         orders = [
@@ -143,9 +176,10 @@ class GroupDesign:
                 places.append((group, int(links[term])))
         return np.vstack(weights), places
 
-    def outside(self, group: int) -> float:
-        """The share of a group's rows with inputs that the other rows never reach."""
+    def extrapolates(self, group: int) -> bool:
+        """Whether many of a group's rows have inputs, singly or together, that the other rows seldom reach."""
         rows, others = self.members[group], self._lines[:, self.groups != group]
         lines = self._lines[:, rows]
         beyond = (lines < others.min(axis=1, keepdims=True)) | (lines > others.max(axis=1, keepdims=True))
-        return float(beyond.any(axis=0).mean())
+        overlap = self.energy[self.owner == group][0] / (len(rows) * (1 - len(rows) / len(self.groups)))
+        return bool(self.inputs and (beyond.any(axis=0).mean() > _MOST_OUTSIDE or overlap < _LEAST_OVERLAP))

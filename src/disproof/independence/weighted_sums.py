@@ -10,12 +10,15 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
+from scipy import special
 
 from disproof.independence.dependence import MIN_CLUSTERS
 from disproof.table import Table
 
 _NARROWEST_BAND = 16
 _WAVES = 4
+_LAGS = 8
+_DRIFT_EVIDENCE = 0.002
 _MANY_CLUSTERS = 30
 _LONG_CLUSTER = 30
 _TINY = 1e-18
@@ -41,6 +44,25 @@ def enough_clusters(table: Table, groups: np.ndarray) -> bool:
 def _meetings(clusters: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     width = groups.max() + 1
     return np.divmod(np.unique(clusters * width + groups), width)
+
+
+def drifts(table: Table, groups: np.ndarray, residuals: np.ndarray) -> bool:
+    """Whether groups come in blocks of rows whose noise wanders, though the columns themselves showed no memory.
+
+    Inputs drawn afresh in each row hide a sensor's drift. A table sorted within its groups only looks like this.
+    """
+    if table.unordered or np.count_nonzero(np.diff(groups)) > len(groups) / 4:
+        return False
+    n_rows = len(groups)
+    level = np.mean(residuals**2, axis=1) + _TINY
+    for size in {size for size in (4, 16, n_rows // 30) if 2 <= size <= n_rows // 10}:
+        count = n_rows // size
+        sums = residuals[:, : count * size].reshape(len(residuals), count, size).sum(axis=2)
+        if special.chdtrc(count, (np.sum(sums**2, axis=1) / (size * level)).max()) < _DRIFT_EVIDENCE:
+            inside = np.diff(groups) == 0
+            steps = (np.diff(column.values)[inside] for column in table.columns.values() if not column.categorical)
+            return not any((step > 0).any() != (step < 0).any() for step in steps)
+    return False
 
 
 class RowNoise:
@@ -98,7 +120,7 @@ class ClusterNoise(RowNoise):
 
 
 class SerialNoise(RowNoise):
-    """Rows with memory: an AR(1) spectrum, rescaled in each band of frequency to what the residuals show there.
+    """Rows with memory: the spectrum of AR(1) plus white noise, rescaled band by band to that of the residuals.
 
     `orders` are other ways to line the rows up, for series that were interleaved. `leftover` maps
     any series to what the fit would leave of it.
@@ -122,10 +144,9 @@ class SerialNoise(RowNoise):
                 self._order, memory = order, other
         self._length = fft.next_fast_len(n_rows, real=True)
         self._starts, widths, cosines, signs = _bands(self._length)
-        memory = np.minimum(memory + 4 * memory.clip(0) / n_rows, 1 - 1 / n_rows)[:, None]
-        self._shape = 1 / (1 - 2 * memory * cosines + memory**2)
+        self._shape = _rough_spectrum(residuals[:, self._order], cosines)
 
-        slowest = self._shape[memory.argmax()]
+        slowest = self._shape[self._shape[:, 0].argmax()]
         waves = np.empty((_WAVES, n_rows))
         waves[:, self._order] = fft.idct(signs * np.sqrt(slowest), norm="ortho")[:, :n_rows]
         left = self._by_band(self._energy(leftover(waves)) / slowest).sum(axis=0)
@@ -150,8 +171,22 @@ class SerialNoise(RowNoise):
         return np.add.reduceat(block, self._starts, axis=1)
 
 
-def _memory(series: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", series[:, 1:], series[:, :-1]) / (np.einsum("ij,ij->i", series, series) + _TINY)
+def _rough_spectrum(series: np.ndarray, cosines: np.ndarray) -> np.ndarray:
+    """Persistence comes from how the correlations decay, since white noise on top lowers them all alike."""
+    n_rows = series.shape[1]
+    lags = np.arange(1, min(_LAGS, n_rows // 4) + 2)
+    correlations = np.array([_memory(series, lag) for lag in lags])
+    first, near, far = correlations[0], correlations[:-1].sum(axis=0), correlations[1:].sum(axis=0)
+    clear = (near > 3 * np.sqrt(len(lags) / n_rows)) & (first > 0)
+    persistence = np.where(clear, np.clip(far / np.maximum(near, _TINY), first, 1), first)
+    share = np.where(clear, near / (np.abs(persistence) ** lags[:-1, None] + _TINY).sum(axis=0), 1).clip(0, 1)[:, None]
+    # Fitting the groups' means biases it downwards.
+    persistence = np.clip(persistence * (1 + 6 / n_rows), -0.99, 1 - 3 / n_rows)[:, None]
+    return 1 - share + share * (1 - persistence**2) / (1 - 2 * persistence * cosines + persistence**2)
+
+
+def _memory(series: np.ndarray, lag: int = 1) -> np.ndarray:
+    return np.einsum("ij,ij->i", series[:, lag:], series[:, :-lag]) / (np.einsum("ij,ij->i", series, series) + _TINY)
 
 
 @lru_cache(maxsize=4)

@@ -12,6 +12,9 @@ from benchmarks.figures import fact, rate, repeat
 from support import shared_path, tool
 
 from disproof import datasets, test_interventions
+from disproof.checks.interventions import check_interventions
+from disproof.checks.invariance import check_invariance
+from disproof.study import open_study
 from disproof.wording import listing, p_text
 
 TITLE = "Natural experiments"
@@ -32,6 +35,17 @@ def on_curves(seed, **world):
     return failed(test_interventions(list(shifted.GRAPH), shifted.curved(seed, **world), **experiments))
 
 
+def on_one_study(seed, **faults):
+    """Both checks on one table with sites and events, sharing the 5% between them."""
+    plant = tool("plant").make_plant(seed, events=True, sites=3, **faults)
+    study = open_study(plant.graph, plant.data, strata=["event", "site"])
+    options = {"regime": "event", "targets": plant.events, "environment": ["site"], "alpha": 0.025}
+    return [
+        *failed(check_interventions(study, baseline="baseline", **options)),
+        *check_invariance(study, **options).unstable,
+    ]
+
+
 def with_sensor(plant):
     return tool("plant").sensor_graph(plant)
 
@@ -46,7 +60,7 @@ BY_SITE = {"environment": "site"}
 TRUE_GRAPHS = {
     "plant": (on_plant, 0.075),
     "plant, persistence 0.9": (partial(on_plant, persistence=0.9), 0.1),
-    "plant at three sites, declared": (partial(on_plant, sites=3, options=BY_SITE), 0.075),
+    "plant at three sites, with test_invariance on the same table": (on_one_study, 0.075),
     "plant at three sites, undeclared": (partial(on_plant, sites=3), 0.075),
     "plant at three sites, persistence 0.9, time= and cluster=site": (
         partial(on_plant, sites=3, persistence=0.9, options={"time": "time", "cluster": "site"}),
