@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,13 +11,13 @@ import numpy as np
 
 from disproof.independence.base import Haste, IndependenceTest
 from disproof.independence.conditioning import Given, linear_fit
+from disproof.independence.folds import fold_rows
 from disproof.independence.outcomes import Obstacle, Statement, blank_records
 from disproof.independence.projection import DETERMINED
 from disproof.independence.scores import Residuals, plain_residuals, score_claims
 from disproof.independence.workspace import Workspace
 from disproof.options import check_count
 
-_GAP_SHARE = 0.02
 _LEAST_ROWS_PER_FOLD = 4
 
 
@@ -91,7 +91,7 @@ class GCM(IndependenceTest):
         if means.cells is not None:
             inputs = np.vstack([inputs, means.residuals(inputs)])
         predicted = np.empty(targets.shape)
-        for train, test in self._splits(space, shard):
+        for train, test in fold_rows(space, shard, self.folds):
             predicted[:, test] = self._predict(space, name, shard, inputs.T, train, test)
         left = targets - predicted
         return plain_residuals(left if means.cells is None else means.residuals(left), means, discrete=discrete)
@@ -114,21 +114,6 @@ class GCM(IndependenceTest):
         return np.array(
             [_fresh(learner, space.seed).fit(inputs[train], row[train]).predict(inputs[test]) for row in targets]
         ).reshape(len(targets), -1)
-
-    def _splits(self, space: Workspace, shard: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        n_rows, clusters = space.shard_size(shard), space.clusters(shard)
-        rng, gap = np.random.default_rng(space.seed), 0
-        if clusters is not None and clusters[-1] + 1 >= self.folds:
-            fold = rng.permutation(clusters[-1] + 1)[clusters] % self.folds
-        elif space.table.dependent:
-            fold, gap = np.arange(n_rows) * self.folds // n_rows, int(_GAP_SHARE * n_rows)
-        else:
-            fold = rng.permutation(n_rows) % self.folds
-        for held_out in range(self.folds):
-            test, train = np.flatnonzero(fold == held_out), fold != held_out
-            if gap:
-                train[max(test[0] - gap, 0) : test[-1] + gap + 1] = False
-            yield np.flatnonzero(train), test
 
 
 def _fresh(model: Any, seed: int) -> Any:
