@@ -2,6 +2,7 @@
 
 from disproof import datasets
 from disproof.adapters import Graph, as_graph, lagged
+from disproof.checks.blanket import BlanketTest, test_blanket
 from disproof.checks.graph_test import GraphTest, test_graph
 from disproof.checks.holdout import HoldoutTest, test_holdout
 from disproof.checks.interventions import InterventionTest, test_interventions
@@ -14,6 +15,7 @@ from disproof.independence import GCM
 
 __all__ = [
     "GCM",
+    "BlanketTest",
     "Edit",
     "EffectRange",
     "Graph",
@@ -31,6 +33,7 @@ __all__ = [
     "lagged",
     "repair",
     "sensitivity",
+    "test_blanket",
     "test_graph",
     "test_holdout",
     "test_interventions",

@@ -21,8 +21,9 @@ from disproof.table.splitting import split_rows
 
 _SEARCH_SHARE = 2 / 3
 _LEAST_HELD_OUT = 60  # rows
-# A rejection that the search rows do not repeat earns an edit only at this share of alpha.
-_CLEAR_REJECTION = 0.2
+# Shares of alpha. An edit needs more evidence than a rejection, so that few false alarms end as arrows.
+_SEARCH_LEVEL = 0.3
+_CLEAR_REJECTION = 0.5
 
 
 def repair(
@@ -99,14 +100,12 @@ def find_repair(
     held_out, notes = False, []
 
     if faulty or before.rejected:
-        search_on = partial(
-            Search, moves, alpha=alpha, tolerance=tolerance, basis=basis, confound=study.source.takes_bidirected
-        )
+        search_on = partial(Search, moves, tolerance=tolerance, basis=basis, confound=study.source.takes_bidirected)
         searched, judged = _split(study.engine)
-        search = search_on(searched)
+        search = search_on(searched, alpha=_SEARCH_LEVEL * alpha)
         verdict = check(study, start) if faulty else before
         if not search.start.failed and verdict.p_value <= _CLEAR_REJECTION * alpha:
-            search, judged = search_on(study.engine), study.engine
+            search, judged = search_on(study.engine, alpha=alpha), study.engine
         best = search.best()
         edits, alternatives = justified(search, best, alpha=alpha, tolerance=tolerance)
         if edits or faulty:
@@ -137,10 +136,10 @@ def _search_notes(after: GraphTest, count: int, *, held_out: bool, stuck: bool) 
             "so the repaired graph's p-value is too kind: test it again on new rows."
         )
     if stuck:
-        limit = (
-            f"{MOST_EDITS} steps" if count >= MOST_EDITS - 5 else "finding no further edit that is allowed and helps"
+        why = (
+            f"stops at {MOST_EDITS} edits" if count >= MOST_EDITS else "found no further edit that is allowed and helps"
         )
-        notes.append(f"Some claims still fail: the search stopped after {limit}.")
+        notes.append(f"Some claims still fail: the search {why}.")
     elif after.rejected and not count:
         notes.append("The rejection is too weak to trace to an edit, and may be a false alarm. More rows would tell.")
     elif after.rejected:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from math import inf
 
 from disproof.adapters import Graph
 from disproof.checks.implications import judge
@@ -19,36 +20,44 @@ def justified(
     search: Search, best: Trial, *, alpha: float, tolerance: float | None
 ) -> tuple[tuple[Edit, ...], tuple[Edit, ...]]:
     """The edits of `best` with their evidence, the most needed first, and their alternatives."""
-    found = []
-    for edit in best.edits:
-        base = search.without(best, edit) or search.start
-        claims = search.explained(base, best)
-        if (base is search.start and len(best.edits) > 1) or edit in search.start.edits:
-            claims = [claim for claim in claims if edit.x in claim[:2] or edit.y in claim[:2]]
-        if claims:
-            # Judged among all the claims of that graph, so that the adjusted p-value allows for looking at them all.
-            worst = claims[0]
-            others = [claim for claim in search.claims(base.member) if {*claim[:2]} != {*worst[:2]}]
-            tested = judge([worst, *others], search.engine.run([worst, *others]), alpha=alpha, tolerance=tolerance)
-            evidence = next(claim for claim in tested.implications if claim[:3] == worst[:3])
-            shown = replace(edit, evidence=evidence, reason=f"explains the dependence of {evidence.describe()}")
-        else:
-            shown = replace(edit, reason=_demanded_by(search, edit))
-        others_too = [
-            replace(other, evidence=shown.evidence, reason=shown.reason, instead_of=shown)
-            for other in search.alternatives(best, edit)
+    found = [_with_evidence(search, best, edit, alpha=alpha, tolerance=tolerance) for edit in best.edits]
+    edits, alternatives = [], []
+    for at in sorted(range(len(found)), key=lambda at: -round(found[at][1], 6)):
+        edit = found[at][0]
+        edits.append(edit)
+        alternatives += [
+            replace(other, evidence=edit.evidence, reason=edit.reason, instead_of=edit)
+            for other in search.alternatives(best, best.edits[at])
         ]
-        found.append((base.strained[claims[0]] if claims else 0.0, shown, others_too))
-    found.sort(key=lambda entry: -round(entry[0], 6))
-    return tuple(edit for _, edit, _ in found), tuple(other for _, _, others in found for other in others)
+    return tuple(edits), tuple(alternatives)
 
 
-def _demanded_by(search: Search, edit: Edit) -> str:
-    drawn = search.moves.drawn
+def _with_evidence(
+    search: Search, best: Trial, edit: Edit, *, alpha: float, tolerance: float | None
+) -> tuple[Edit, float]:
+    """`edit` with the worst claim that fails without it, and that claim's misfit."""
+    drawn, pair = search.moves.drawn, {edit.x, edit.y}
     for violation in search.moves.knowledge.violations(drawn):
-        if {*violation} == {edit.x, edit.y}:
-            return violation.reason
-    return f"makes the graph a valid {drawn.kind.upper()}" if drawn.problems else "makes room for the other changes"
+        if {*violation} == pair:
+            return replace(edit, reason=violation.reason), inf
+    base = search.without(best, edit)
+    if base is not None:
+        claims = search.explained(base, best)
+    elif drawn.problems and edit.removed:
+        return replace(edit, reason=f"helps to make the graph a valid {drawn.kind.upper()}"), inf
+    else:
+        base = search.start
+        claims = [claim for claim in search.explained(base, best) if edit.added and pair & {*claim[:2]}]
+    if not claims:
+        return replace(edit, reason="makes room for the other changes"), 0.0
+
+    # Judged among all the claims of that graph, so that the adjusted p-value allows for having seen them all.
+    worst = claims[0]
+    claims = [worst, *(claim for claim in search.claims(base.member) if {*claim[:2]} != {*worst[:2]})]
+    tested = judge(claims, search.engine.run(claims), alpha=alpha, tolerance=tolerance).implications
+    evidence = next(claim for claim in tested if claim[:3] == worst[:3])
+    reason = f"explains the dependence of {evidence.describe()}"
+    return replace(edit, evidence=evidence, reason=reason), base.strained[worst]
 
 
 def removals(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,6 +11,8 @@ from disproof.checks.knowledge import Knowledge
 from disproof.checks.repair.edits import CLASS_KINDS, Edit, readings
 from disproof.checks.repair.settling import settled_edges
 from disproof.graphs import Claim, Edge, Node, node_order
+
+_LONGEST_CYCLE = 6  # nodes
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Moves:
 
     @property
     def _ancestral(self) -> bool:
-        return self.drawn.kind in ("mag", "pag")
+        """Whether a hidden cause must fit in a MAG, as it must wherever the result is a PAG."""
+        return self.drawn.kind not in ("dag", "admg")
 
     def start(self) -> Graph:
         """A member of the drawn graph or, if it has none that the knowledge permits, of a graph close to it."""
@@ -65,9 +68,9 @@ class Moves:
         for twin in self._twins(member, ends):
             joined = (edges for pair in pairs if not twin.adjacent(*pair) for edges in self._joined(twin, *pair))
             for edges in (*joined, *self._redrawn(twin.edges, ends)):
-                moved = self.permitted(edges)
-                if moved is not None and not all(moved.separated([x], [y], given) for x, y, given, _ in failed):
-                    yield moved
+                for moved in self._making_room(twin, edges):
+                    if not all(moved.separated([x], [y], given) for x, y, given, _ in failed):
+                        yield moved
 
     def undone(self, member: Graph, edit: Edit) -> list[Edge]:
         """The edges of `member` without one of its edits. They may not form a valid graph."""
@@ -83,6 +86,17 @@ class Moves:
         near = {edit.x, edit.y, *member.adjacent_to(edit.x), *member.adjacent_to(edit.y)}
         dropped = ([edge for edge in edges if edge != gone] for gone in edges if near.issuperset(gone[::2]))
         return filter(None, map(self.permitted, (*self._redrawn(edges, near), *dropped)))
+
+    def _making_room(self, member: Graph, edges: list[Edge]) -> Iterator[Graph]:
+        """The member with `edges` or, if the last of them closes a cycle, those with one of its arrows dropped."""
+        u, mark, v = edges[-1]
+        if moved := self.permitted(edges):
+            yield moved
+        elif mark == "->" and self.knowledge.allows(u, v):
+            between = {u, v} | (member.descendants(v) & member.ancestors(u))
+            for gone in edges[:-1] if len(between) <= _LONGEST_CYCLE else ():
+                if between.issuperset(gone[::2]) and (moved := self.permitted([e for e in edges if e != gone])):
+                    yield moved
 
     def _joined(self, member: Graph, x: Node, y: Node) -> Iterator[list[Edge]]:
         for edge in ((x, "->", y), (y, "->", x), (x, "<->", y)):
@@ -111,8 +125,9 @@ class Moves:
                         twins.append(self._build(whole.orient(arrowheads=[(v, u)]).member().edges))
         return list(dict.fromkeys(twins))
 
-    def _build(self, edges: Iterable[Edge]) -> Graph:
-        return self.drawn.replace(edges=edges, kind="mag" if self._ancestral else None)
+    def _build(self, edges: Sequence[Edge]) -> Graph:
+        hidden = self.drawn.kind in ("mag", "pag") or any(mark != "->" for _, mark, _ in edges)
+        return self.drawn.replace(edges=edges, kind="mag" if self._ancestral and hidden else None)
 
     def _class_of(self, member: Graph) -> Graph:
         if member.kind == "dag":

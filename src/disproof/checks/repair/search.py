@@ -13,7 +13,7 @@ from scipy import special
 from disproof.adapters import Graph
 from disproof.checks.repair.edits import Edit, edits_between
 from disproof.checks.repair.moves import Moves, claim_for
-from disproof.graphs import Claim
+from disproof.graphs import Claim, node_order
 from disproof.independence import Engine, Outcomes
 
 MOST_EDITS = 40
@@ -21,16 +21,17 @@ MOST_EDITS = 40
 # Costs are in standard errors. A failed claim outweighs an added arrow, which outweighs a reversal.
 _EDIT = 0.8
 _LOST_CLAIM = 0.5
-_HIDDEN_CAUSE = 3.0
+_HIDDEN_CAUSE = 1.0
 _FAILURE = 1.0
 _NEAR_MISS = 0.8
 
 _BEAM = 3
-_BEAM_TESTS = 30  # past this many graphs, only the best is followed
+_BEAM_TESTS = 40  # past this many graphs, only the best is followed
 _BEAM_CLAIMS = 2000  # and likewise from this many claims
+_PATIENCE = 4  # steps without a better graph
 _TARGETS = 3  # failed claims that a step tries to explain
 _PROBES = 8  # failed claims on which every move is tried
-_FULL_TESTS = 5  # moves of one step that are tested on all their claims
+_FULL_TESTS = 6  # moves of one step that are tested on all their claims
 _REMEMBERED = 50  # failed claims of the first graph, held against every graph that implies them
 
 
@@ -69,6 +70,11 @@ def _cheapest(trials: Iterable[Trial]) -> list[Trial]:
     return sorted(dict.fromkeys(trials), key=lambda trial: round(trial.cost, 6))
 
 
+def _best_of(trials: Iterable[Trial]) -> Trial:
+    """The cheapest that fits or, if none does, the cheapest."""
+    return min(_cheapest(trials), key=lambda trial: bool(trial.failed))
+
+
 class Search:
     """Looks for a repair on the rows of `engine`, which tests a claim once however many graphs make it."""
 
@@ -90,15 +96,16 @@ class Search:
     def best(self) -> Trial:
         """The cheapest graph found, with no edit that could be dropped or swapped for a cheaper one."""
         best = self._polished(self.start)
-        beam, followed = [best], set()
-        for _ in range(MOST_EDITS):
-            beam = [trial for trial in beam if trial.failed and trial.price + _EDIT < best.cost]
+        beam, followed, idle = [best], set(), 0
+        while beam and idle < _PATIENCE and len(followed) < 3 * MOST_EDITS and len(best.edits) < MOST_EDITS:
             width = _BEAM if len(self._trials) < _BEAM_TESTS and self._claims < _BEAM_CLAIMS else 1
-            followed.update(beam[:width])
-            steps = [step for trial in beam[:width] for step in self._steps(trial)]
-            beam = _cheapest(self._pruned(step) for step in _cheapest(steps)[:width])
-            best = _cheapest([best, *beam])[0]
-            beam = [trial for trial in beam if trial not in followed]
+            hopeful = [trial for trial in beam if trial.failed and (best.failed or trial.price + _EDIT < best.cost)]
+            followed.update(hopeful[:width])
+            steps = _cheapest(step for trial in hopeful[:width] for step in self._steps(trial) if step not in followed)
+            # A step uphill is kept whole, or pruning would lead straight back.
+            beam = _cheapest(step if (short := self._pruned(step)) in followed else short for step in steps[:width])
+            leader = _best_of([best, *beam])
+            best, idle = leader, idle + 1 if leader is best else 0
         return self._polished(best)
 
     def claims(self, member: Graph) -> tuple[Claim, ...]:
@@ -118,37 +125,42 @@ class Search:
         for rival in _cheapest(self._rivals_of(trial, edit)):
             others = [other for other in rival.edits if other not in trial.edits]
             close = len(rival.failed) <= len(trial.failed) and rival.misfit <= 1.1 * trial.misfit + 2 * _NEAR_MISS
-            as_good = (close and rival.lost_claims <= trial.lost_claims + 1) or self._equivalent(trial, rival)
-            if len(others) == 1 and as_good:
+            # A hidden cause beside an arrow can give up claims until anything fits.
+            spare = not any(other.kind == "confound" and trial.member.adjacent(other.x, other.y) for other in others)
+            as_good = (close and rival.lost_claims <= trial.lost_claims + spare) or self._equivalent(trial, rival)
+            if len(others) == 1 and len(rival.edits) == len(trial.edits) and edit not in rival.edits and as_good:
                 found += others
         return list(dict.fromkeys(found))
 
     def _steps(self, trial: Trial) -> list[Trial]:
-        """Cheaper graphs one edit away, from the worst failures that some edit can ease."""
+        """Graphs one edit away, aimed at the worst failures that some edit can ease."""
+        found: list[Trial] = []
         for at in range(0, min(len(trial.failed), 4 * _TARGETS), _TARGETS):
             members = self.moves.explaining(trial.member, trial.failed[at : at + _TARGETS])
             ranked = self._ranked(trial, filter(self._usable, members))
             steps: list[Trial] = []
-            for least, member in ranked[:_FULL_TESTS]:
-                if not steps or least < min(step.cost for step in steps) + _EDIT:
+            for least, price, member in ranked[:_FULL_TESTS]:
+                # Worth a full test if it could win as it is, or with one more edit.
+                if not steps or min(least, price + _EDIT) < min(step.cost for step in steps):
                     steps.append(self._test(member))
-            if steps := [step for step in steps if step.cost < trial.cost]:
-                return steps
-        return []
+            found += steps
+            if any(step.cost < trial.cost for step in steps):
+                break
+        return found
 
     def _pruned(self, trial: Trial) -> Trial:
         """Drop the edits that others have made needless."""
         for edit in trial.edits if len(trial.edits) > 1 else ():
             shorter = self.without(trial, edit) if edit in trial.edits else None
-            if shorter is not None and shorter.cost <= trial.cost:
-                trial = shorter
+            if shorter is not None:
+                trial = _best_of([shorter, trial])
         return trial
 
     def _polished(self, trial: Trial) -> Trial:
         for edit in trial.edits:
             if edit in trial.edits:
                 rivals = [rival for rival in self._rivals_of(trial, edit) if self._usable(rival.member)]
-                trial = _cheapest([trial, *rivals])[0]
+                trial = _best_of([trial, *rivals])
         return self._pruned(trial)
 
     def _rivals_of(self, trial: Trial, edit: Edit) -> list[Trial]:
@@ -160,7 +172,7 @@ class Search:
             else:
                 members = self.moves.explaining(base.member, self.explained(base, trial)[:_TARGETS])
             reach = trial.cost + _HIDDEN_CAUSE + _LOST_CLAIM + 2 * _NEAR_MISS
-            ranked = [member for least, member in self._ranked(base, members) if least <= reach]
+            ranked = [member for least, _, member in self._ranked(base, members) if least <= reach]
             # The plainest rivals join the same pair in another way, and are never passed over.
             ranked.sort(key=lambda member: self._pairs_of(member) != self._pairs_of(trial.member))
             self._rivals[trial, edit] = [self._test(m) for m in ranked[: _FULL_TESTS + 2] if m != trial.member]
@@ -170,29 +182,33 @@ class Search:
         """The strained claims of `base` that `trial` does not make, worst first."""
         return [claim for claim in base.strained if not _implies(trial.member, claim)]
 
-    def _ranked(self, trial: Trial, members: Iterable[Graph]) -> list[tuple[float, Graph]]:
-        """Members near `trial`, by about the least they can cost: judged only on the pairs that it gets wrong."""
+    def _ranked(self, trial: Trial, members: Iterable[Graph]) -> list[tuple[float, float, Graph]]:
+        """Members near `trial`, with about the least they can cost, and their price. Only suspect pairs are tested."""
         probes = trial.failed[:_PROBES]
         others = trial.failed[_PROBES:_REMEMBERED]
-        costs, asked, askers = {}, [], []
+        joined = self._pairs_of(trial.member)
+        prices, costs, asked, askers = {}, {}, [], []
         for member in dict.fromkeys(members):
             edits = edits_between(self.moves.drawn, member)
             if edits == trial.edits:
                 continue
-            lost = trial.lost_claims + len(self._pairs_of(member)) - len(self._pairs_of(trial.member))
+            now_joined = self._pairs_of(member)
+            lost = trial.lost_claims + len(now_joined) - len(joined)
+            suspects = [node_order(pair) for pair in joined - now_joined]
             misfit = sum(trial.strained[claim] for claim in others if _implies(member, claim))
             for claim in probes:
                 if _implies(member, claim):
                     misfit += trial.strained[claim]
-                elif new := claim_for(member, claim.x, claim.y):
-                    asked.append(new)
-                    askers.append(member)
-                else:
-                    lost += not member.adjacent(claim.x, claim.y)
-            costs[member] = _price(edits, lost) + misfit
+                elif not member.adjacent(claim.x, claim.y):
+                    suspects.append([claim.x, claim.y])
+            claims = [claim for pair in suspects if (claim := claim_for(member, *pair))]
+            asked += claims
+            askers += [member] * len(claims)
+            prices[member] = _price(edits, lost + len(suspects) - len(claims))
+            costs[member] = prices[member] + misfit
         for member, misfit in zip(askers, self._misfits(self.engine.run(asked))):
             costs[member] += misfit
-        return sorted(((round(cost, 6), member) for member, cost in costs.items()), key=lambda entry: entry[0])
+        return sorted(((round(costs[member], 6), prices[member], member) for member in costs), key=lambda row: row[0])
 
     def _test(self, member: Graph) -> Trial:
         if member not in self._trials:

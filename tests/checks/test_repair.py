@@ -1,0 +1,208 @@
+import json
+import pickle
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+from disproof import as_graph, datasets, repair
+from disproof.checks.knowledge import Knowledge
+from disproof.checks.repair import search
+
+
+def simulate(arrows, rows=900, seed=0, hidden=(), memory=0.0):
+    from scipy.signal import lfilter
+
+    truth, rng, columns = as_graph(arrows).to_networkx(), np.random.default_rng(seed), {}
+    for node in nx.lexicographical_topological_sort(truth):
+        noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=rows))
+        columns[node] = noise + sum(0.8 * columns[parent] for parent in truth.pred[node])
+    return pd.DataFrame(columns).drop(columns=list(hidden))
+
+
+def changes(edits):
+    return [(edit.kind, edit.x, edit.y) for edit in edits]
+
+
+TRUTH = ["a -> c <- b", "c -> d -> e", "a -> e"]
+OMITTED = ["a -> c <- b", "c -> d -> e"]
+REVERSED = ["a -> c -> b", "c -> d -> e", "a -> e"]
+DATA = simulate(TRUTH)
+
+
+def test_an_omitted_arrow_is_added_with_its_evidence_and_judged_on_other_rows():
+    found = repair(OMITTED, DATA)
+    (edit,) = found.edits
+    assert changes([edit]) == [("add", "a", "e")]
+    assert {edit.evidence.x, edit.evidence.y} == {"a", "e"} and edit.evidence.rejected
+    assert found.before.rejected and found.after.verdict == "not rejected"
+    assert found.held_out and (found.before.n_rows, edit.evidence.n_rows, found.after.n_rows) == (900, 600, 300)
+    assert as_graph(found.graph) == found.repaired == as_graph(TRUTH)
+
+
+def test_a_reversal_is_preferred_and_the_added_arrow_is_an_alternative():
+    found = repair(REVERSED, DATA)
+    assert changes(found.edits) == [("reverse", "c", "b")]
+    assert ("add", "a", "b") in changes(found.alternatives)
+    assert all(other.instead_of == found.edits[0] for other in found.alternatives)
+
+
+def test_edits_that_make_the_same_claims_are_all_shown():
+    found = repair(["z -> x", "z -> y"], simulate(["z -> x -> y", "z -> y"]))
+    assert len(found.edits) == 1
+    shown = changes([*found.edits, *found.alternatives])
+    assert {("add", "x", "y"), ("add", "y", "x"), ("confound", "x", "y")} <= set(shown)
+
+
+def test_a_graph_that_fits_is_kept_and_removals_stand_apart():
+    drawn = [*TRUTH, "b -> e"]
+    found = repair(drawn, DATA)
+    assert not found.edits and found.repaired == as_graph(drawn) and found.after is found.before
+    assert changes(found.removals) == [("remove", "b", "e")]
+    assert not repair(drawn, DATA, knowledge=Knowledge(required=["b -> e"])).removals
+
+
+def test_two_errors_take_two_edits():
+    assert set(changes(repair(["a -> c -> b", "c -> d -> e"], DATA).edits)) == {
+        ("reverse", "c", "b"),
+        ("add", "a", "e"),
+    }
+
+
+def test_a_spurious_arrow_gives_way_to_an_edit_that_it_blocks():
+    data = simulate(["p -> a -> c <- b", "q -> b", "c -> d"], rows=1500)
+    found = repair(["p -> a -> c -> b", "q -> b", "c -> d -> b"], data)
+    assert found.repaired.parents("c") == {"a", "b"} and not found.after.rejected
+
+
+HIDDEN = simulate(["a -> b <- u -> c <- d", "p -> b", "q -> c"], rows=2400, hidden="u")
+APART = ["a -> b <- p", "d -> c <- q"]
+
+
+def test_a_hidden_cause_is_chosen_where_no_arrow_will_do():
+    found = repair(as_graph(APART).to_networkx(), HIDDEN)
+    assert changes(found.edits) == [("confound", "b", "c")]
+    assert as_graph(found.graph).latent == ("U_b_c",)
+    assert ("b", "<->", "c") in repair(as_graph(APART).cpdag(), HIDDEN).repaired.edges
+
+
+def test_a_gcm_model_comes_back_ready_to_fit():
+    from dowhy import gcm
+
+    model = gcm.StructuralCausalModel(as_graph(["z -> x", "z -> y"]).to_networkx())
+    model.set_causal_mechanism("z", gcm.EmpiricalDistribution())
+    for node in "xy":
+        model.set_causal_mechanism(node, gcm.AdditiveNoiseModel(gcm.ml.create_ridge_regressor()))
+    data = simulate(["z -> x <- u -> y <- z"], rows=300, hidden="u")
+    found = repair(model, data)
+    assert changes(found.edits)[0][0] == "add" and ("confound", "x", "y") in changes(found.alternatives)
+    assert type(found.graph) is type(model) and model.graph.size() == 2
+    assert "Ridge" in str(found.graph.causal_mechanism(found.edits[0].x).prediction_model)
+    gcm.fit(found.graph, data)
+    assert set(gcm.draw_samples(found.graph, 5)) == {"x", "y", "z"}
+
+
+@pytest.mark.parametrize("kind", ["cpdag", "mag", "pag"])
+@pytest.mark.parametrize("drawn", [OMITTED, REVERSED])
+def test_each_kind_is_mended_and_keeps_its_kind(kind, drawn):
+    found = repair(getattr(as_graph(drawn), kind)(), DATA)
+    assert len(found.edits) == 1
+    assert found.repaired == getattr(as_graph(TRUTH), kind)()
+
+
+def test_a_pdag_keeps_its_known_arrows():
+    data = simulate(["p -> q", "a -> c <- b"])
+    found = repair(as_graph(["p -> q", "a -- c -- b"], kind="pdag"), data)
+    assert set(found.repaired.edges) == set(as_graph(["p -> q", "a -> c <- b"]).edges)
+
+
+def test_a_latent_node_gains_its_own_arrow():
+    data = simulate(["u -> a", "u -> b", "u -> c", "u -> d"], hidden="u")
+    assert changes(repair(["u -> a", "u -> b", "u -> c", "d"], data, latent="u").edits) == [("add", "u", "d")]
+
+
+@pytest.mark.parametrize(
+    ("drawn", "kind"),
+    [
+        (["a -> c <- b", "c -> d -> e -> a"], "cpdag"),
+        (["a -> c <- b", "c <-> d -> e <- a"], "cpdag"),
+        (["a -- c -- d -- e -- a", "b -- c"], "cpdag"),
+        (["a o-> c <-o b", "c -> d -> e -> a"], "pag"),
+    ],
+)
+def test_an_invalid_graph_is_made_valid(drawn, kind):
+    graph = as_graph(drawn, kind=kind)
+    found = repair(graph, DATA)
+    assert graph.problems and found.edits and found.after.verdict == "not rejected"
+    assert found.repaired == getattr(as_graph(TRUTH), kind)()
+
+
+def test_knowledge_bars_edits_and_alternatives():
+    known = Knowledge(required=["c -> b"], forbidden=["b -> a"])
+    found = repair(REVERSED, DATA, knowledge=known)
+    assert ("add", "a", "b") in changes(found.edits) and not known.violations(found.repaired)
+    assert not {("add", "b", "a"), ("reverse", "c", "b")} & set(changes(found.alternatives))
+
+
+def test_knowledge_forces_edits_that_the_data_do_not():
+    found = repair(["x -> y", "w"], simulate(["x -> y", "w"]), knowledge=Knowledge([["y"], ["x"]], required=["w -> x"]))
+    assert set(changes(found.edits)) == {("reverse", "x", "y"), ("add", "w", "x")}
+    assert all(edit.evidence is None for edit in found.edits) and "later tier" in found.summary()
+
+
+def test_tolerance_leaves_small_dependences_alone():
+    data = simulate(["a -> b", "c", "d"], rows=6000).assign(d=lambda frame: frame.d + 0.08 * frame.c)
+    assert len(repair(["a", "b", "c", "d"], data).edits) == 2
+    assert [{edit.x, edit.y} for edit in repair(["a", "b", "c", "d"], data, tolerance=0.15).edits] == [{"a", "b"}]
+
+
+def test_the_light_tunnel_links_each_sensors_two_readings():
+    tunnel = datasets.light_tunnel()
+    found = repair(tunnel.graph, tunnel.data.iloc[:1500], tolerance=0.1)
+    sensors = [(f"ir_{k}", f"vis_{k}") for k in (1, 2, 3)]
+    assert sorted(tuple(sorted((edit.x, edit.y))) for edit in found.edits) == sensors
+    assert {("confound", *pair) for pair in sensors} <= set(changes(found.alternatives))
+
+
+@pytest.mark.parametrize("options", [{"time": True}, {"cluster": "site"}])
+def test_dependent_rows_gain_only_the_missing_arrow(options):
+    data = simulate(TRUTH, rows=2400, memory=0.8).assign(site=np.arange(2400) // 40)
+    found = repair(OMITTED, data, **options)
+    assert changes(found.edits) == [("add", "a", "e")] and found.held_out
+
+
+def test_few_rows_are_not_split_and_the_result_says_so():
+    found = repair(OMITTED, DATA.iloc[:150])
+    assert changes(found.edits) == [("add", "a", "e")]
+    assert not found.held_out and found.after.n_rows == 150 and "too few" in found.notes[0]
+
+
+def test_the_search_stops_at_its_limit_and_says_so(monkeypatch):
+    monkeypatch.setattr(search, "MOST_EDITS", 2)
+    found = repair(list("abcde"), DATA)
+    assert len(found.edits) <= 2 and found.after.rejected and "still fail" in found.notes[0]
+
+
+def test_order_and_names_of_any_type_change_nothing():
+    shuffled = repair(REVERSED[::-1], DATA[DATA.columns[::-1]] * 1000)
+    assert changes(shuffled.alternatives) == changes(repair(REVERSED, DATA).alternatives)
+    names = {"a": 0, "b": ("b", 1), "c": "<c>", "d": 2.5, "e": ("e",)}
+    data = {names[column]: DATA[column] for column in DATA}
+    assert changes(repair(as_graph(OMITTED).relabel(names), data).edits) == [("add", 0, ("e",))]
+
+
+def test_the_result_travels():
+    found = pickle.loads(pickle.dumps(repair([*OMITTED, "b -> d"], DATA)))
+    assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["graph"]["kind"] == "dag"
+    assert found.to_frame().role.iloc[[0, -1]].tolist() == ["edit", "optional removal"]
+    assert "add a -> e" in repr(found) and "add a -&gt; e" in found._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [({"alpha": 2}, "alpha"), ({"basis": "all"}, "basis"), ({"knowledge": Knowledge(required=["a -> zz"])}, "zz")],
+)
+def test_bad_options_are_named(options, named):
+    with pytest.raises(ValueError, match=named):
+        repair(TRUTH, DATA, **options)
