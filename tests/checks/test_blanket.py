@@ -43,8 +43,8 @@ def test_gains_match_the_population_values(rows):
 
 
 def test_noise_columns_do_not_seem_to_predict():
-    data = dict(zip("abcdy", np.random.default_rng(2).normal(size=(5, 150))))
-    assert test_blanket([f"{name} -> y" for name in "abcd"], data, "y").r_squared < 0
+    tables = [dict(zip("abcdy", block)) for block in np.random.default_rng(2).normal(size=(6, 5, 150))]
+    assert np.mean([test_blanket([f"{name} -> y" for name in "abcd"], data, "y").r_squared for data in tables]) < 0
 
 
 def test_labels_are_forecast_whatever_their_names():

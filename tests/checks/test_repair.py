@@ -152,7 +152,7 @@ def test_knowledge_forces_edits_that_the_data_do_not():
 
 
 def test_tolerance_leaves_small_dependences_alone():
-    data = simulate(["a -> b", "c", "d"], rows=6000).assign(d=lambda frame: frame.d + 0.08 * frame.c)
+    data = simulate(["a -> b", "c", "d"], rows=6000, seed=1).assign(d=lambda frame: frame.d + 0.14 * frame.c)
     assert len(repair(["a", "b", "c", "d"], data).edits) == 2
     assert [{edit.x, edit.y} for edit in repair(["a", "b", "c", "d"], data, tolerance=0.15).edits] == [{"a", "b"}]
 

@@ -29,6 +29,7 @@ _BEAM = 3
 _BEAM_TESTS = 40  # past this many graphs, only the best is followed
 _BEAM_CLAIMS = 2000  # and likewise from this many claims
 _PATIENCE = 4  # steps without a better graph
+_POLISHING_ROUNDS = 3
 _TARGETS = 3  # failed claims that a step tries to explain
 _PROBES = 8  # failed claims on which every move is tried
 _FULL_TESTS = 6  # moves of one step that are tested on all their claims
@@ -157,11 +158,17 @@ class Search:
         return trial
 
     def _polished(self, trial: Trial) -> Trial:
-        for edit in trial.edits:
-            if edit in trial.edits:
-                rivals = [rival for rival in self._rivals_of(trial, edit) if self._usable(rival.member)]
-                trial = _best_of([trial, *rivals])
-        return self._pruned(trial)
+        """Swap edits for cheaper ones, until a whole round changes nothing."""
+        for _ in range(_POLISHING_ROUNDS):
+            rough = trial
+            for edit in rough.edits:
+                if edit in trial.edits:
+                    rivals = [rival for rival in self._rivals_of(trial, edit) if self._usable(rival.member)]
+                    trial = _best_of([trial, *rivals])
+            trial = self._pruned(trial)
+            if trial is rough:
+                break
+        return trial
 
     def _rivals_of(self, trial: Trial, edit: Edit) -> list[Trial]:
         """Promising graphs with another edit in place of `edit`."""
