@@ -1,0 +1,54 @@
+"""Any name as a label that fits a picture."""
+
+from __future__ import annotations
+
+import textwrap
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Iterable
+
+FONT_SIZE = 10.0
+"""In points, the unit of every length in a layout."""
+LONGEST_NAME = 40
+_LINE_LENGTH = 18
+
+
+def printable(text: object) -> str:
+    """`text` on one line, with control characters, which no font or XML file holds, as spaces."""
+    return "".join(" " if unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") else letter for letter in str(text))
+
+
+def shortened(name: object, most: int = LONGEST_NAME) -> str:
+    """A long name loses its middle, since names in one table tend to differ at their ends."""
+    text = printable(name)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[len(text) - (most - 1) // 2 :]}"
+
+
+def short_names(names: Iterable[Hashable], most: int = LONGEST_NAME) -> dict[Hashable, str]:
+    """Shorten each name, and number those that would then read the same."""
+    labels = {name: shortened(name, most) for name in names}
+    uses, seen = Counter(labels.values()), Counter[str]()
+    for name, label in labels.items():
+        if uses[label] > 1:
+            seen[label] += 1
+            labels[name] = f"{label} ({seen[label]})"
+    return labels
+
+
+def wrapped(label: str) -> tuple[str, ...]:
+    """The label in lines of about equal length."""
+    lines = -(-len(label) // _LINE_LENGTH)
+    return tuple(textwrap.wrap(label, -(-len(label) // lines) + 4 if lines > 1 else _LINE_LENGTH)) or ("",)
+
+
+def text_width(line: str) -> float:
+    """About how wide the line is at `FONT_SIZE` in a wide sans-serif font."""
+    return FONT_SIZE * sum(map(_letter_width, line))
+
+
+def _letter_width(letter: str) -> float:
+    if letter in "MWmw@%<>&=+~#…" or unicodedata.east_asian_width(letter) in "WF":
+        return 1.0
+    if letter in "fijlrt.,:;'()[] ":
+        return 0.38
+    return 0.74 if letter.isupper() or not letter.isascii() else 0.63
