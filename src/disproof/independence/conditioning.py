@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from itertools import combinations
-from math import comb
+from math import comb, prod
 
 import numpy as np
 
 from disproof.independence.projection import Projection
 from disproof.independence.workspace import Workspace
 
-_MOST_INTERACTIONS = 110
+_MOST_INTERACTIONS = 64
 _MOST_TRIPLES = 35
+_ROWS_PER_FUNCTION = 12
 # How many of the second column's probes multiply each of the first's, from the richest choice down.
 _PAIRINGS = ((3, 3, 3), (3, 2, 1), (2, 2), (2, 1), (1,), ())
 
@@ -68,9 +69,9 @@ def flexible_basis(space: Workspace, given: Given, shard: int, absorbed: Sequenc
     free = [name for name in given if name not in absorbed]
     if not free:
         return np.empty((0, n_rows))
-    size = max(1, min(round(TUNE["df"] * min(space.n_rows, 5000) ** 0.2), n_rows // (5 * len(free))))
+    size = max(1, min(round(2 * min(space.n_rows, 5000) ** 0.2), n_rows // (5 * len(free))))
     mains = [space.column_block(name, shard, "smooth", size) for name in free]
-    budget = min(_MOST_INTERACTIONS, n_rows // TUNE["budget"] - sum(map(len, mains)))
+    budget = min(_MOST_INTERACTIONS, n_rows // _ROWS_PER_FUNCTION - sum(map(len, mains)))
     factors = _interactions(space, given, shard, absorbed, budget)
 
     basis = np.empty((sum(map(len, mains)) + sum(len(block) for _, block in factors), n_rows))
@@ -97,7 +98,7 @@ def _interactions(
         return [group for group in combinations(given, size) if not all(name in absorbed for name in group)]
 
     def cost(groups: list[tuple[Hashable, ...]]) -> int:
-        return sum(int(np.prod([len(leads[name]) for name in group])) for group in groups)
+        return sum(prod(len(leads[name]) for name in group) for group in groups)
 
     if comb(len(given), 2) - comb(len(absorbed), 2) > budget or cost(pairs := open_groups(2)) > budget:
         return []
@@ -119,6 +120,3 @@ def _interactions(
         if sum(len(block) for _, block in curved) <= budget:
             break
     return factors + curved
-
-
-TUNE = {"df": 2.0, "budget": 12}

@@ -9,12 +9,12 @@ import numpy as np
 from scipy import special
 
 from disproof.independence.combining import cauchy
-from disproof.independence.flexible import clipped_noise
 from disproof.independence.grids import mid_ranks
 from disproof.independence.group_design import MEAN, GroupDesign, readings
 from disproof.independence.misfit import misfit_share
 from disproof.independence.outcomes import Obstacle
 from disproof.independence.projection import DETERMINED
+from disproof.independence.residuals import clipped_noise
 from disproof.independence.weighted_sums import SerialNoise
 
 NO_OVERLAP = "its inputs alone tell the groups apart, so no rows can be compared"
@@ -30,7 +30,8 @@ class Departure(NamedTuple):
     """How one group differs from the other rows, in the `aspect` (and `link`) that shows it most clearly.
 
     `effect_size` is on the scale of a partial correlation. `doubt` says why a large `p_value` means little.
-    `drifting` marks memory that was found in the noise, but not in the columns.
+    `drifting` marks memory that was found in the noise, but not in the columns. `severity` is the effect
+    size against the node's whole spread, not its noise alone.
     """
 
     p_value: float
@@ -42,6 +43,7 @@ class Departure(NamedTuple):
     n_rows: int
     doubt: str
     drifting: bool
+    severity: float
 
 
 def _responses(design: GroupDesign, node: Hashable) -> tuple[np.ndarray, np.ndarray] | str:
@@ -60,6 +62,12 @@ def _responses(design: GroupDesign, node: Hashable) -> tuple[np.ndarray, np.ndar
     return left / np.sqrt(np.mean(left**2) + 1e-300), fitted
 
 
+def _unexplained(design: GroupDesign, node: Hashable, fitted: np.ndarray) -> float:
+    """The standard deviation that the pooled fit leaves, as a share of the node's."""
+    values = readings(design.space, node)[0]
+    return float(np.sqrt((values - fitted).var(axis=1).sum() / max(values.var(axis=1).sum(), 1e-300)))
+
+
 def departures(
     design: GroupDesign, nodes: list[Hashable], tolerance: float
 ) -> dict[Hashable, dict[int, Departure] | str]:
@@ -75,6 +83,7 @@ def departures(
         return found
     means, fitted = (np.vstack(part) for part in zip(*usable.values()))
     source = np.repeat(np.arange(len(usable)), [len(left) for left, _ in usable.values()])
+    unexplained = np.array([_unexplained(design, node, pair[1]) for node, pair in usable.items()])
     spreading = np.array([design.space.features(node).ordered for node in usable])[source]
     # Squares, unlike absolute values, are not biased by the error in a skewed group's own mean.
     spreads = design.residuals(design.beyond_groups(means[spreading]) ** 2 / (1 - design.leverage))
@@ -120,6 +129,7 @@ def departures(
             p_value, float(size[at] / error[at]), kinds[at].item(), None if link == MEAN else design.inputs[link],
             float(size[at]), design.extrapolates(group), len(design.members[group]), doubt,
             isinstance(noise, SerialNoise) and not design.space.table.serial,
+            float(size[at] * unexplained[source[cells[0][at]]]),
         )  # fmt: skip
 
     for index, node in enumerate(usable):

@@ -15,7 +15,7 @@ COARSE_CONTRASTS = 11
 _MOST_ORDERED_LEVELS = 5
 _MOST_CONTRASTS = 35
 _LEAST_LEVEL_ROWS = 5
-_ATOM_SHARE = 0.1
+_PILE_SHARE = 0.1
 
 Rows = Union[np.ndarray, slice]
 
@@ -26,6 +26,7 @@ class Features:
     def __init__(self, column: Column) -> None:
         self.column = column
         self.n_rows = len(column.values)
+        self._knots: dict[int, np.ndarray] = {}
 
     @cached_property
     def _coding(self) -> tuple[np.ndarray, np.ndarray]:
@@ -102,21 +103,25 @@ class Features:
             return np.vstack([values, self.probes(rows)[1:size]])
         from scipy.interpolate import BSpline
 
-        atom = self.counts.argmax() if self.counts.max() > _ATOM_SHARE * self.n_rows else None
-        knots = self._knots(size, atom)
+        if size not in self._knots:
+            self._knots[size] = self._place_knots(size)
+        knots = self._knots[size]
         splines = BSpline.construct_fast(knots, np.eye(len(knots) - 4), 3)(values).T
         # The splines sum to one, so the middle one is redundant. A pile of equal values may sit off the curve.
         kept = np.delete(splines, len(splines) // 2, axis=0)
-        return np.ascontiguousarray(kept if atom is None else np.vstack([kept, self.codes[rows] == atom]))
+        return np.ascontiguousarray(kept if self._pile is None else np.vstack([kept, self.codes[rows] == self._pile]))
 
-    def _knots(self, size: int, atom: np.intp | None) -> np.ndarray:
-        ordered = np.sort(self.values if atom is None else self.values[self.codes != atom])
+    @cached_property
+    def _pile(self) -> int | None:
+        """The code of a value that many rows share, such as the zero of a zero-inflated column."""
+        return int(self.counts.argmax()) if self.counts.max() > _PILE_SHARE * self.n_rows else None
+
+    def _place_knots(self, size: int) -> np.ndarray:
+        ordered = np.sort(self.values if self._pile is None else self.values[self.codes != self._pile])
         low, high = self.values.min(), self.values.max()
         # Quantiles, denser towards the tails, where the values lie far apart.
         shares = special.ndtr(1.5 * special.ndtri(np.arange(1, size - 2) / (size - 2)))
-        # Between two rows, and alike from both ends, so that a change of sign changes nothing.
-        at = shares * (len(ordered) - 1)
-        inner = np.unique(np.interp(at, np.arange(len(ordered)), ordered))
+        inner = np.unique(np.interp(shares * (len(ordered) - 1), np.arange(len(ordered)), ordered))
         return np.concatenate([[low] * 4, inner[(inner > low) & (inner < high)], [high] * 4])
 
     @cached_property
@@ -125,7 +130,7 @@ class Features:
 
     def _powers(self, ranks: np.ndarray) -> np.ndarray:
         # Half-way between ranks, which flatten the tails, and normal scores, which let them dominate.
-        score = special.ndtri(0.5 + TUNE["squeeze"] * (ranks - 0.5))
+        score = special.ndtri(0.5 + 0.9 * (ranks - 0.5))
         powers = np.ones((min(PROBES + 1, self.n_levels), len(ranks)))
         for degree in range(1, len(powers)):
             np.multiply(powers[degree - 1], score, out=powers[degree])
@@ -147,6 +152,3 @@ class Features:
         merged = np.eye(COARSE_CONTRASTS + 1)[np.arange(len(roots)) % (COARSE_CONTRASTS + 1), 1 : len(roots)]
         axes = np.linalg.qr(np.column_stack([roots, merged * roots[:, None]]), mode="complete")[0][:, 1:]
         return np.asarray((axes / roots[:, None]).T[:, groups])
-
-
-TUNE = {"squeeze": 0.9}

@@ -2,33 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np
 
 from disproof.independence.combining import cauchy
-from disproof.independence.conditioning import Given, flexible_fit
 from disproof.independence.features import COARSE_CONTRASTS
 from disproof.independence.grids import mid_ranks
 from disproof.independence.misfit import misfit_share
 from disproof.independence.outcomes import Obstacle, Statement, blank_records, withhold
-from disproof.independence.projection import DETERMINED, Projection
-from disproof.independence.scores import Pairing, Residuals, Scores, Span, score_claims
+from disproof.independence.residuals import LEAD, PROBES, SHAPE, flexible_residuals, residualiser
+from disproof.independence.scores import Pairing, Scores, Span, score_claims
 from disproof.independence.workspace import Workspace
 
 _SUSPICIOUS = 0.05
 # Misfit that the second look cannot resolve is taken to be at most this multiple of what it does resolve.
 _UNSEEN_MISFIT = 2.0
-_MOST_CLIPPING_ROUNDS = 12
 _MOST_TERMS = 140
-_LEAD, _SHAPE, _PROBES = range(3)
 
 
 def flexible_records(space: Workspace, claims: Sequence[Statement], *, second_look: bool = True) -> np.ndarray:
     """Test each claim in full."""
     records = blank_records(len(claims), space.n_rows)
-    for scores in score_claims(space, claims, residual_pair, _pairing):
+    for scores in score_claims(space, claims, residualiser(claims), _pairing):
         p_values = scores.p_values(scores.chi_square, scores.dof)
         found = blank_records(len(scores.claims), space.n_rows)
         found["p_value"] = cauchy(p_values, scores.pairing.weights)
@@ -97,7 +94,7 @@ def _misfit(space: Workspace, claim: Statement, scores: Scores, row: int, compon
         mixes = (lefts[:, 0], rights[0])
     series = np.empty((4, space.n_rows))
     for shard, rows in enumerate(space.shards):
-        left, right = residual_pair(space, *claim, shard)
+        left, right = flexible_residuals(space, claim[:2], claim[2], shard)
         series[0, rows], series[1, rows] = mixes[0] @ left.block[ours], mixes[1] @ right.block[theirs]
         series[2, rows], series[3, rows] = left.fitted, right.fitted
     # With several conditioning columns, misfit often follows the fitted values, which no grid on a few of them shows.
@@ -113,11 +110,11 @@ def _pairing(left: tuple[Span, ...], right: tuple[Span, ...]) -> Pairing:
     """Mean against mean, then each column's mean and spread against any function of the other."""
     weights: dict[tuple[Span, Span], float] = {}
     for ours, theirs, weight in (
-        (_LEAD, _LEAD, TUNE["w"][0]),
-        (_LEAD, _PROBES, TUNE["w"][1]),
-        (_PROBES, _LEAD, TUNE["w"][1]),
-        (_SHAPE, _PROBES, TUNE["w"][2]),
-        (_PROBES, _SHAPE, TUNE["w"][2]),
+        (LEAD, LEAD, 0.44),
+        (LEAD, PROBES, 0.25),
+        (PROBES, LEAD, 0.25),
+        (SHAPE, PROBES, 0.03),
+        (PROBES, SHAPE, 0.03),
     ):
         spans = _affordable(left[ours], right[theirs]), _affordable(right[theirs], left[ours])
         if all(start < stop for start, stop in spans):
@@ -129,52 +126,3 @@ def _affordable(span: Span, partner: Span) -> Span:
     """Between two columns with many levels, the coarse contrasts find as much as all would, at far less cost."""
     most = max(COARSE_CONTRASTS, _MOST_TERMS // max(partner[1] - partner[0], 1))
     return span[0], min(span[1], span[0] + most)
-
-
-def residual_pair(space: Workspace, x: Hashable, y: Hashable, given: Given, shard: int) -> tuple[Residuals, Residuals]:
-    return flexible_residuals(space, x, given, shard), flexible_residuals(space, y, given, shard)
-
-
-def flexible_residuals(space: Workspace, name: Hashable, given: Given, shard: int) -> Residuals:
-    """A column's features, less what `given` explains: its lead (the value), its shape (the spread) and its probes."""
-
-    def make() -> Residuals:
-        fit, features = flexible_fit(space, given, shard), space.features(name)
-        probes = space.column_block(name, shard, "probes")
-        if not features.discrete:
-            return _numeric_residuals(fit, space.column_block(name, shard, "linear"), probes, len(given) > 1)
-        block, size = fit.residuals(probes), len(probes)
-        leads = 1 if features.ordered else size
-        left = float(np.einsum("ij,ij->", block, block)) / fit.n_rows
-        return Residuals(block, ((0, leads), (leads, size), (0, size)), fit, left, True, probes[0] - block[0])
-
-    return space.recall(("residuals", name, given, shard), make)
-
-
-def _numeric_residuals(fit: Projection, values: np.ndarray, probes: np.ndarray, follow_fit: bool) -> Residuals:
-    noise = fit.residuals(values)[0]
-    left = float(noise @ noise) / fit.n_rows
-    fitted = values[0] - noise
-    block = np.empty((2 + len(probes), fit.n_rows))
-    block[0] = clipped_noise(fit, noise) if left > DETERMINED else 0
-    np.abs(block[0], out=block[1])
-    block[2:] = probes
-    return Residuals(fit.residuals(block), ((0, 1), (1, 2), (2, len(block))), fit, left, False, fitted)
-
-
-def clipped_noise(fit: Projection, noise: np.ndarray) -> np.ndarray:
-    """Noise on a unit scale with its tails pulled in, refitted for as long as gross outliers bend the fit."""
-    at = int(0.95 * (len(noise) - 1))
-    for _ in range(_MOST_CLIPPING_ROUNDS):
-        spread = np.sqrt(noise @ noise / len(noise))
-        bulk = np.partition(np.abs(noise), at)[at]
-        limit = TUNE["clip"] * bulk if bulk > 1e-6 * spread else 2.5 * spread
-        clipped = noise.clip(-limit, limit)
-        scale = np.sqrt(clipped @ clipped / len(noise))
-        if scale > spread / 2:
-            break
-        noise = fit.residuals(clipped[None])[0]
-    return clipped / (scale + 1e-300)
-
-
-TUNE = {"w": (0.44, 0.25, 0.03), "clip": 1.1}

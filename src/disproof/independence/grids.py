@@ -66,7 +66,9 @@ def shared_in_grids(
     series = np.empty((len(left), 6))
     for column, values in enumerate((1, left, right, left * right, left**2, right**2)):
         series[:, column] = values
-    return max(_best_grids(series, [*axes, *map(_Axis, indexes)], grids), key=lambda found: found.evidence, default=NOTHING)
+    return max(
+        _best_grids(series, [*axes, *map(_Axis, indexes)], grids), key=lambda found: found.evidence, default=NOTHING
+    )
 
 
 def _cell_means(cells: np.ndarray, values: np.ndarray) -> np.ndarray:

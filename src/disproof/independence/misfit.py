@@ -77,7 +77,9 @@ def _all_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.asarray((first[:, None] * second).reshape(-1, first.shape[1]))
 
 
-def _likeliest_group(space: Workspace, given: Sequence[Hashable], left: np.ndarray, right: np.ndarray) -> tuple[int, ...]:
+def _likeliest_group(
+    space: Workspace, given: Sequence[Hashable], left: np.ndarray, right: np.ndarray
+) -> tuple[int, ...]:
     """The two or three columns with whose products both residuals correlate most alike."""
     count = len(given)
     pairs = list(combinations(range(count - 1), 2)) if count <= _MOST_FOR_TRIPLES else []

@@ -17,6 +17,8 @@ from disproof.independence.workspace import Workspace
 
 LEAST_SPARE_ROWS = 3
 _RIDGE = 1e-10
+# The row-wise statistic may exceed the one for shuffled rows by this factor.
+_GUARD = 1.4
 _MOST_ENTRIES = 500_000  # of covariance matrices, held at once
 # A covariance is inverted only with this many rows for each term; otherwise its traces calibrate the test.
 _ROWS_PER_TERM = 60
@@ -167,6 +169,9 @@ def score_claims(
             sums[start] = _collect(space, left, right, pairing, 0)
             groups[pairing].append(start)
             room -= pairing.members.size * len(pairing.identity)
+            if len(space.shards) == 1 and (start == 0 or claims[start][2] != claims[start - 1][2]):
+                # Stop while the workspace still holds these fits, which a second look may want.
+                room -= (left.fit.nbytes + 2 * (left.nbytes + right.nbytes)) // 100
             start += 1
         for shard in range(1, len(space.shards)):
             for index, so_far in sums.items():
@@ -216,16 +221,14 @@ def _evaluate(space: Workspace, claims: list[int], pairing: Pairing, sums: Sums)
     robust, guarded, plain = np.einsum("vcpi,cpi->vcp", directions, scores).clip(0)
 
     # The row-wise covariance is too small when the sample happens to miss a rare large product.
-    chi_square, metric = np.minimum(robust, TUNE["guard"] * guarded), inverses[0]
+    chi_square, metric = np.minimum(robust, _GUARD * guarded), inverses[0]
     dof = np.einsum("cpij,cpij->cp", metric, blocks[0])
     wide = pairing.sizes > max(16, space.n_rows / _ROWS_PER_TERM)
     if wide.any():
         mean, square = _traces(inverses[1], blocks[0])
         # Each row's product with itself adds to the mean of the statistic, but not to its variance.
         wide_dof = mean**2 / np.maximum(square - mean**2 / space.n_rows, mean**2 / pairing.sizes)
-        chi_square = np.where(
-            wide, guarded * wide_dof / mean, chi_square
-        )
+        chi_square = np.where(wide, guarded * wide_dof / mean, chi_square)
         dof = np.where(wide, wide_dof, dof)
         metric = np.where(wide[:, None, None], inverses[1], metric)
     dof = np.maximum(dof, 1)
@@ -254,6 +257,3 @@ def _traces(metric: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.
     """The mean, and half the variance, of the quadratic form `metric` in scores with this covariance."""
     product = metric @ covariance
     return np.einsum("cpii->cp", product) + 1e-12, np.einsum("cpij,cpji->cp", product, product) + 1e-24
-
-
-TUNE = {"guard": 1.4, "wide": 0.0}

@@ -15,9 +15,9 @@ from scipy import special
 from disproof.independence.combining import cauchy
 from disproof.independence.conditioning import Given
 from disproof.independence.features import PROBES
-from disproof.independence.flexible import flexible_residuals
 from disproof.independence.outcomes import Statement
 from disproof.independence.projection import DETERMINED
+from disproof.independence.residuals import flexible_residuals
 from disproof.independence.workspace import Workspace
 
 _LEAST_PARTNERS = 16
@@ -77,7 +77,7 @@ def _against_all(
 ) -> dict[str, np.ndarray] | None:
     gram, cross, spare_rows, variance_left = 0.0, 0.0, 0, 0.0
     for shard in range(len(space.shards)):
-        probes, residuals = _all_probes(space, slots, shard), flexible_residuals(space, hub, given, shard)
+        probes, residuals = _all_probes(space, slots, shard), flexible_residuals(space, [hub], given, shard)[0]
         own = np.vstack([residuals.block, *(probes[slots[name]] for name in given)])
         gram = gram + own @ own.T
         cross = cross + (probes.reshape(-1, own.shape[1]) @ own.astype(np.float32).T).astype(float)

@@ -13,7 +13,7 @@ from disproof.independence.dependence import RowDependence, row_dependence
 from disproof.independence.features import Features
 from disproof.table import Table
 
-SHARD_ROWS = 16_384
+SHARD_ROWS = 10_000
 STRETCH_ROWS = 1024
 _MEGABYTE = 2**20
 _Kept = TypeVar("_Kept")
@@ -66,6 +66,10 @@ class Workspace:
     def recall(self, key: Hashable, make: Callable[[], _Kept]) -> _Kept:
         """A recent fit, or a new one. What `make` returns must have `nbytes`."""
         return _recall(self._fit_cache, key, make)
+
+    def recent(self, key: Hashable) -> Any:
+        """What `recall` still holds under `key`, or None."""
+        return self._fit_cache.get(key)
 
     def keep(self, key: Hashable, make: Callable[[], _Kept]) -> _Kept:
         """Work on the whole table, kept for as long as the workspace. It must be about the table's size at most."""
