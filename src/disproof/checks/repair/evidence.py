@@ -86,9 +86,9 @@ def removals(
                 edges[u, v] = drawn[frozenset((u, v))]
                 claims.append(claim)
     found = []
-    for claim in reversed(judge(claims, engine.run(claims), alpha=alpha, tolerance=tolerance).implications):
-        if claim.status == "within tolerance" or (claim.status == "not rejected" and claim.p_value > alpha):
-            edge = edges[claim.x, claim.y]
-            reason = f"any dependence is below {claim.interval[1]:.2f} ({p_text(claim.p_value)})"
-            found.append(Edit("remove", edge[0], edge[2], (edge,), evidence=claim, reason=reason))
+    for tested in reversed(judge(claims, engine.run(claims), alpha=alpha, tolerance=tolerance).implications):
+        if tested.status == "within tolerance" or (tested.status == "not rejected" and tested.p_value > alpha):
+            edge = edges[tested.x, tested.y]
+            reason = f"any dependence is below {tested.interval[1]:.2f} ({p_text(tested.p_value)})"
+            found.append(Edit("remove", edge[0], edge[2], (edge,), evidence=tested, reason=reason))
     return tuple(found)

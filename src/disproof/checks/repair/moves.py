@@ -69,7 +69,7 @@ class Moves:
             joined = (edges for pair in pairs if not twin.adjacent(*pair) for edges in self._joined(twin, *pair))
             for edges in (*joined, *self._redrawn(twin.edges, ends)):
                 for moved in self._making_room(twin, edges):
-                    if not all(moved.separated([x], [y], given) for x, y, given, _ in failed):
+                    if not all(moved.separated(x, y, given) for x, y, given, _ in failed):
                         yield moved
 
     def undone(self, member: Graph, edit: Edit) -> list[Edge]:
@@ -140,8 +140,8 @@ def claim_for(member: Graph, x: Node, y: Node) -> Claim | None:
     """What `member` claims about one pair, without listing all its claims."""
     if member.adjacent(x, y):
         return None
-    given: frozenset[Node] | None = (member.parents(x) | member.parents(y)).difference(member.latent, member.selection)
-    rule = "parents"
-    if not member.separated([x], [y], given):
-        given, rule = next(member.minimal_separators(x, y), None), "ancestral"
-    return None if given is None else Claim(x, y, tuple(node_order(given)), rule)
+    parents = (member.parents(x) | member.parents(y)).difference(member.latent, member.selection)
+    if member.separated(x, y, parents):
+        return Claim(x, y, tuple(node_order(parents)), "parents")
+    given = next(member.minimal_separators(x, y), None)
+    return None if given is None else Claim(x, y, tuple(node_order(given)), "ancestral")

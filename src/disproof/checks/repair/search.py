@@ -97,7 +97,8 @@ class Search:
     def best(self) -> Trial:
         """The cheapest graph found, with no edit that could be dropped or swapped for a cheaper one."""
         best = self._polished(self.start)
-        beam, followed, idle = [best], set(), 0
+        beam, idle = [best], 0
+        followed: set[Trial] = set()
         while beam and idle < _PATIENCE and len(followed) < 3 * MOST_EDITS and len(best.edits) < MOST_EDITS:
             width = _BEAM if len(self._trials) < _BEAM_TESTS and self._claims < _BEAM_CLAIMS else 1
             hopeful = [trial for trial in beam if trial.failed and (best.failed or trial.price + _EDIT < best.cost)]
@@ -208,7 +209,7 @@ class Search:
                     misfit += trial.strained[claim]
                 elif not member.adjacent(claim.x, claim.y):
                     suspects.append([claim.x, claim.y])
-            claims = [claim for pair in suspects if (claim := claim_for(member, *pair))]
+            claims = list(filter(None, (claim_for(member, *pair) for pair in suspects)))
             asked += claims
             askers += [member] * len(claims)
             prices[member] = _price(edits, lost + len(suspects) - len(claims))
@@ -259,4 +260,4 @@ class Search:
 
 
 def _implies(member: Graph, claim: Claim) -> bool:
-    return member.separated([claim.x], [claim.y], claim.given)
+    return member.separated(claim.x, claim.y, claim.given)

@@ -25,7 +25,8 @@ def settled_edges(graph: Graph, knowledge: Knowledge) -> list[Edge]:
             arrows.add_edge(u, v)
         return possible
 
-    hidden, turned = [], []
+    hidden: list[tuple[Node, Node]] = []
+    turned: list[tuple[Node, Node]] = []
     for u, mark, v in sorted(graph.edges, key=lambda edge: edge[1] != "->"):
         if mark == "<->" and (ancestral or graph.kind == "admg"):
             hidden.append((u, v))
