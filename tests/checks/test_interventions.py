@@ -120,12 +120,19 @@ def test_a_setpoint_held_exactly_and_a_constant_column():
 
 @pytest.mark.parametrize("wobble", [0, 0.02])
 def test_a_held_setpoint_exposes_a_hidden_cause(wobble):
-    data = chain().assign(y=lambda frame: frame.y + frame.w)
-    held = 1 + wobble * np.random.default_rng(1).normal(size=400)
+    data = chain().assign(y=lambda frame: frame.y + 3 * frame.w)
+    held = 1.5 + wobble * np.random.default_rng(1).normal(size=400)
     data.loc[1200:, "y"] += 2 * (held - data.x[1200:])
     data.loc[1200:, "x"] = held
     assert failed(test_interventions(["x -> y"], data, **PUSH)) == [("push", "y")]
     assert test_interventions(["x -> y", "w -> x", "w -> y"], data, **PUSH).verdict == "not rejected"
+
+
+def test_a_setpoint_held_at_a_corner_is_not_blamed():
+    data = chain(push=0, curve=lambda x: 10 * np.abs(x))
+    data.loc[1200:, "y"] -= 10 * data.x[1200:].abs()
+    data.loc[1200:, "x"] = 0.0
+    assert test_interventions(["x -> y"], data, **PUSH).verdict == "not rejected"
 
 
 def test_the_sensor_graph_fails_on_recalibration():

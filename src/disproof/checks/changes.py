@@ -26,14 +26,14 @@ def fits_lines(study: Study) -> bool:
 def rank(departures: Sequence[Departure], alpha: float) -> tuple[float, list[float], list[int]]:
     """The deciding p-value, the Holm-adjusted ones, and the order from worst to best.
 
-    The smallest adjusted value decides, so that a rejection always names a node. Failures rank by their
-    statistic: tiny p-values say more about degrees of freedom than about the size of a fault.
+    The smallest adjusted value decides, so that a rejection always names a node. Failures rank by how far
+    they move their node: a precise sensor's slight offset has a tiny p-value, but is not the worst fault.
     """
     adjusted = holm(np.array([found.p_value for found in departures])).tolist()
 
     def badness(index: int) -> tuple[bool, float]:
         found, failed = departures[index], adjusted[index] <= alpha
-        return not failed, float(f"{-found.statistic if failed else found.p_value:.7g}")
+        return not failed, float(f"{-found.severity if failed else found.p_value:.7g}")
 
     return min(adjusted, default=1.0), adjusted, sorted(range(len(departures)), key=badness)
 

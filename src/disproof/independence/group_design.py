@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from disproof.independence.conditioning import Given, flexible_basis, flexible_fit, linear_fit
 from disproof.independence.projection import Projection
@@ -20,7 +21,7 @@ _LEAST_ENERGY = 2.0
 _MOST_OUTSIDE = 0.2
 _LEAST_OVERLAP = 0.1
 _PINNED_SPREAD = 0.25
-_PINNED_KNOTS = 9
+_PINNED_KNOTS = 13
 _ROWS_PER_KNOT = 40
 MEAN = -1
 
@@ -110,12 +111,17 @@ class GroupDesign:
         lines = np.vstack([space.column_block(name, shard, "linear") for name in self.given])
         for name in self.pinned:
             values = space.features(name).values
-            others = values[~np.isin(self.groups, list(self.members))]
+            own = np.isin(self.groups, list(self.members))
+            others = values[~own]
             count = min(_PINNED_KNOTS, len(others) // _ROWS_PER_KNOT)
-            inner = np.unique(np.quantile(others, np.linspace(0, 1, count + 2)[1:-1]))
+            # Denser towards the tails, where the values lie far apart.
+            shares = special.ndtr(1.7 * special.ndtri(np.arange(1, count + 1) / (count + 1)))
+            inner = np.unique(np.quantile(others, shares))
             low, high = values.min(), values.max()
             knots = np.concatenate([[low] * 4, inner[(inner > low) & (inner < high)], [high] * 4])
             blocks += [BSpline(knots, np.eye(len(knots) - 4), 3)(values[rows]).T, values[rows] * lines]
+            # Setpoints are often chosen where a response turns a corner.
+            blocks.append(np.abs(values[None, rows] - values[own].mean()))
         return Projection(np.vstack(blocks), space.clusters(shard))
 
     def fit(self, shard: int) -> Projection:
