@@ -112,7 +112,9 @@ def test_an_untestable_claim_removes_no_edge_unless_a_column_is_constant():
 @pytest.mark.parametrize("alpha", [0.001, 0.05, 0.3])
 def test_looking_ahead_saves_calls_and_changes_nothing(alpha, monkeypatch):
     array, batches, run = simulate(random_dag(2, 7), 300).to_numpy(), [], Engine.run
-    monkeypatch.setattr(Engine, "run", lambda engine, claims: batches.append(len(claims)) or run(engine, claims))
+    monkeypatch.setattr(
+        Engine, "run", lambda engine, claims, **how: batches.append(len(claims)) or run(engine, claims, **how)
+    )
     ahead = pc(array, alpha, "disproof", show_progress=False).G.graph
     calls_ahead = len(batches)
     batches.clear()

@@ -280,7 +280,7 @@ def _minimality(engine: Engine, dag: Graph, alpha: float) -> dict[FalsifyConst, 
 
 def _notes(graph: Graph, dag: Graph | None, claims: Sequence[Statement], own: Outcomes) -> list[str]:
     hidden, reasons = set(graph.latent), {}
-    for at in np.flatnonzero(~own.tested):
+    for at in np.flatnonzero(~own.tested).tolist():
         x, y, given = claims[at]
         if hidden.isdisjoint((x, y, *given)):
             reasons[tuple(node_order((x, y)))] = Obstacle(own.obstacle[at]).reason

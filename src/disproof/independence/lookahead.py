@@ -66,5 +66,6 @@ class Lookahead:
     def _answer(self, questions: list[Question]) -> None:
         for start in range(0, len(questions), _CHUNK):
             chunk = questions[start : start + _CHUNK]
-            outcomes = self._engine.run(chunk)
+            # The second look could only make a dependence inconclusive, which is no ground to remove an edge.
+            outcomes = self._engine.run(chunk, strength_only=True)
             self._known.update(zip(chunk, zip(outcomes.p_value.tolist(), outcomes.obstacle.tolist())))

@@ -15,7 +15,7 @@ from disproof.causallearn import encode
 TITLE = "Inside causal-learn: discovery"
 TIMED = True
 
-_SLOW = "Most of the time is the second look for misfit, which every significant claim gets, and most claims in PC are."
+_SLOW = "Nearly every claim of a search has its own conditioning set, so it pays for two flexible regressions."
 
 
 def _search(world, test, seed):

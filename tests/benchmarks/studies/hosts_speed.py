@@ -1,7 +1,8 @@
 """Wall clock, in one run. The five-node comparison is default call against default call, on 2,000 rows simulated from
 dowhy's example graph; dowhy uses every core and is run once. Its time on Sachs is extrapolated, not measured: a random
 sample of its tests, with the boosted GCM of its notebook, is timed on every core, and scaled to the number of distinct
-tests that it makes for 100 permutations. The single call has one conditioning column.
+tests that it makes for 100 permutations. The single call has one conditioning column. Quick mode shrinks the work
+too far for the ratios to mean anything.
 """
 
 from functools import partial
