@@ -57,7 +57,8 @@ class Engine:
             raise ValueError(f"n_jobs must be a whole number other than 0, such as -1 for all cores; got {n_jobs!r}.")
         self.test = resolve_test(test)
         self.seed = seed_from(rng)
-        self.n_jobs, self.progress = n_jobs, progress
+        self.n_jobs: int | None = n_jobs
+        self.progress = progress
         self._start_on(table)
 
     def _start_on(self, table: Table) -> None:
