@@ -283,7 +283,8 @@ def _notes(graph: Graph, dag: Graph | None, claims: Sequence[Statement], own: Ou
     for at in np.flatnonzero(~own.tested).tolist():
         x, y, given = claims[at]
         if hidden.isdisjoint((x, y, *given)):
-            reasons[tuple(node_order((x, y)))] = Obstacle(own.obstacle[at]).reason
+            first, second = node_order((x, y))
+            reasons[first, second] = Obstacle(own.obstacle[at]).reason
     notes = [f"In the permutation test, {note}" for note in untested_notes(dict(sorted(reasons.items(), key=str)))]
     if dag is None:
         notes.append("No one DAG stands for this graph, so the permutation test relabels the Shipley test's claims.")
