@@ -82,9 +82,7 @@ class GraphTest(CheckResult):
     def _blame(self) -> list[str]:
         failed = self.violations
         if failed:
-            lines = [
-                f"{counted(len(failed), 'pair')} that the graph calls independent {'is' if len(failed) == 1 else 'are'} not:"
-            ]
+            lines = [f"The data show dependence in {counted(len(failed), 'pair')} that the graph calls independent:"]
         else:
             lines = ["No claim fails on its own, but too many come close. The closest:"]
         shown = (failed or self.implications[:3])[:_SHOWN]
@@ -105,10 +103,12 @@ class GraphTest(CheckResult):
         if self.tolerance is not None:
             within = sum(claim.status == "within tolerance" for claim in self.implications)
             lines.append(f"Within tolerance: {within:,}. Inconclusive: {len(self.implications) - within:,}.")
-        missed = f"An omitted effect below about {self.detectable_effect:.2f} (as a partial correlation) could have been missed, and other"
+        # A foreign test can answer where no effect size exists.
+        limit = f"An omitted effect below about {self.detectable_effect:.2f} (as a partial correlation)"
+        missed = f"{limit} could have been missed. " if self.detectable_effect >= 0 else ""
         return [
             *lines,
-            f"This does not confirm the graph. {missed if self.detectable_effect >= 0 else 'Other'} graphs make the same claims.",
+            f"This does not confirm the graph. {missed}Other graphs can make the same claims.",
             "Next: effect_range() says whether those graphs disagree about the effect you care about.",
         ]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -72,10 +73,11 @@ def judge(
 ) -> Judgement:
     """Decide on the claims together, and rank them worst first."""
     untested = {
-        claims[index][:2]: Obstacle(outcomes.obstacle[index]).reason for index in np.flatnonzero(~outcomes.tested)
+        claims[index][:2]: Obstacle(outcomes.obstacle[index]).reason
+        for index in np.flatnonzero(~outcomes.tested).tolist()
     }
     if untested:
-        claims, outcomes = [claims[index] for index in np.flatnonzero(outcomes.tested)], outcomes[outcomes.tested]
+        claims, outcomes = list(compress(claims, outcomes.tested)), outcomes[outcomes.tested]
     textbook = fisher_c(outcomes.p_value)
     if not len(claims):
         return Judgement(1.0, textbook, (), untested, np.nan, False, ())
@@ -115,7 +117,8 @@ def _worst_first(claims: Sequence[Claim], p_values: np.ndarray, outcomes: Outcom
     if not ((np.diff(p_values[order]) == 0) & (np.diff(sizes[order]) == 0)).any():
         return order
     place = {node: at for at, node in enumerate(node_order({node for claim in claims for node in claim[:2]}))}
-    return np.lexsort([[place[claim.y] for claim in claims], [place[claim.x] for claim in claims], sizes, p_values])
+    names = np.array([(place[claim.y], place[claim.x]) for claim in claims]).T
+    return np.lexsort([*names, sizes, p_values])
 
 
 def pairs_text(pairs: Sequence[Pair], most: int = 4) -> str:

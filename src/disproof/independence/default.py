@@ -27,5 +27,7 @@ class Flexible(IndependenceTest):
         records = blank_records(len(claims), space.n_rows)
         screen(space, claims, records)
         unsettled = np.flatnonzero(np.isnan(records["p_value"]))
-        records[unsettled] = flexible_records(space, [claims[index] for index in unsettled], second_look=second_look)
+        records[unsettled] = flexible_records(
+            space, [claims[index] for index in unsettled.tolist()], second_look=second_look
+        )
         return records

@@ -30,7 +30,7 @@ def flexible_records(space: Workspace, claims: Sequence[Statement], *, second_lo
         found = blank_records(len(scores.claims), space.n_rows)
         found["p_value"] = cauchy(p_values, scores.pairing.weights)
         if second_look:
-            for row in np.flatnonzero((found["p_value"] < _SUSPICIOUS) & (scores.obstacle == Obstacle.NONE)):
+            for row in np.flatnonzero((found["p_value"] < _SUSPICIOUS) & (scores.obstacle == Obstacle.NONE)).tolist():
                 found["p_value"][row], found["obstacle"][row] = _look_again(space, claims, scores, p_values, row)
         _describe(found, scores, p_values)
         withhold(found, scores.obstacle)

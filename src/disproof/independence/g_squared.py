@@ -39,7 +39,7 @@ class GSquared(IndependenceTest):
         records = np.concatenate([_textbook(space, claim) for claim in claims])
         if space.table.dependent:
             answered = np.flatnonzero(records["obstacle"] == Obstacle.NONE)
-            for scores in score_claims(space, [claims[index] for index in answered], _residual_pair):
+            for scores in score_claims(space, [claims[index] for index in answered.tolist()], _residual_pair):
                 own = records[answered[scores.claims]]
                 chi_square = special.chdtri(own["dof"], own["p_value"].clip(1e-300))
                 records[answered[scores.claims]] = scores.records(chi_square, own["dof"], space.n_rows)

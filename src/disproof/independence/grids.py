@@ -63,8 +63,8 @@ def shared_in_grids(
     columns = [space.features(name) for name in given]
     axes = [_Axis(column.codes, column.n_levels) if column.discrete else _Axis(column.ranks()) for column in columns]
     grids = _grids(tuple(axis.n_levels for axis in axes), len(indexes), len(left))
-    series = np.empty((len(left), 6))
-    for column, values in enumerate((1, left, right, left * right, left**2, right**2)):
+    series = np.ones((len(left), 6))
+    for column, values in enumerate((left, right, left * right, left**2, right**2), start=1):
         series[:, column] = values
     return max(
         _best_grids(series, [*axes, *map(_Axis, indexes)], grids), key=lambda found: found.evidence, default=NOTHING
@@ -80,7 +80,8 @@ def _grids(levels: tuple[int, ...], n_indexes: int, n_rows: int) -> list[_Grid]:
     """Grids over one, two and three axes, from coarse to a few rows in each cell."""
     columns, indexes = range(len(levels)), tuple(range(len(levels), len(levels) + n_indexes))
     # The fit already gave every level its own mean.
-    groups = [(axis,) for axis in columns if not levels[axis]] + [(axis,) for axis in indexes]
+    groups: list[tuple[int, ...]] = [(axis,) for axis in columns if not levels[axis]]
+    groups += [(axis,) for axis in indexes]
     groups += [indexes] if indexes else []
     groups += combinations(columns, 2) if len(levels) <= _MOST_FOR_PAIRS else []
     groups += combinations(columns, 3) if len(levels) <= _MOST_FOR_TRIPLES else []

@@ -6,6 +6,7 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -187,5 +188,5 @@ def _residual_pair(space: Workspace, x: Hashable, y: Hashable, given: Given, sha
         block = fit.residuals(space.column_block(name, shard, "whole"))
         return plain_residuals(block, fit, discrete=space.table.columns[name].categorical)
 
-    left, right = (space.recall(("linear", name, given, shard), lambda name=name: residuals(name)) for name in (x, y))
+    left, right = (space.recall(("linear", name, given, shard), partial(residuals, name)) for name in (x, y))
     return left, right

@@ -65,7 +65,7 @@ def _shared_in_products(space: Workspace, given: Sequence[Hashable], left: np.nd
             fitted[rows] = weights @ products(shard)
         return fitted
 
-    gram, *weighted = sum(moments(shard, rows) for shard, rows in enumerate(space.shards))
+    gram, *weighted = np.sum([moments(shard, rows) for shard, rows in enumerate(space.shards)], axis=0)
     inverse = np.linalg.inv(gram + 1e-8 * space.n_rows * np.eye(len(gram)))
     ours, theirs, both = (inverse @ matrix for matrix in weighted)
     # The trace is what each row shares with itself, which a real dependence explains.

@@ -46,7 +46,8 @@ def flexible_residuals(
             name for name in later if name not in found and space.recent(("residuals", name, given, shard)) is None
         ]
         for name, residuals in zip(missing, _fit_together(space, missing, given, shard)):
-            found[name] = space.recall(("residuals", name, given, shard), lambda new=residuals: new)
+            found[name] = residuals
+            space.remember(("residuals", name, given, shard), residuals)
     return [found[name] for name in names]
 
 

@@ -114,7 +114,7 @@ Pairer = Callable[[tuple[Span, ...], tuple[Span, ...]], Pairing]
 
 @dataclass(eq=False)
 class Scores:
-    """Tests of claims that share a pairing. Arrays have a row for each claim and, mostly, a column for each component."""
+    """Tests of claims that share a pairing: a row for each claim and, mostly, a column for each component."""
 
     claims: list[int]
     pairing: Pairing

@@ -47,8 +47,8 @@ class Workspace:
         self._features: dict[Hashable, Features] = {}
         self._kept: dict[Hashable, Any] = {}
         table_bytes = 8 * table.n_rows * len(table.columns)
-        self._column_cache = LRUCache(int(np.clip(5 * table_bytes, 48 * _MEGABYTE, 160 * _MEGABYTE)), _size)
-        self._fit_cache = LRUCache(32 * _MEGABYTE, _size)
+        self._column_cache: LRUCache = LRUCache(int(np.clip(5 * table_bytes, 48 * _MEGABYTE, 160 * _MEGABYTE)), _size)
+        self._fit_cache: LRUCache = LRUCache(32 * _MEGABYTE, _size)
 
     def __reduce__(self) -> tuple[type[Workspace], tuple[Table, int]]:
         return Workspace, (self.table, self.seed)
@@ -71,6 +71,10 @@ class Workspace:
         """What `recall` still holds under `key`, or None."""
         return self._fit_cache.get(key)
 
+    def remember(self, key: Hashable, fit: Any) -> None:
+        """Hold `fit` for `recall` and `recent`, if there is room."""
+        self.recall(key, lambda: fit)
+
     def keep(self, key: Hashable, make: Callable[[], _Kept]) -> _Kept:
         """Work on the whole table, kept for as long as the workspace. It must be about the table's size at most."""
         if key not in self._kept:
@@ -80,7 +84,7 @@ class Workspace:
 
     @cached_property
     def shards(self) -> list[np.ndarray | slice]:
-        """Each shard's rows. Stretches are dealt out in turn, so every shard spans a sorted table; clusters stay whole."""
+        """Each shard's rows. Stretches are dealt in turn, so every shard spans a sorted table. Clusters stay whole."""
         count = -(-self.n_rows // SHARD_ROWS)
         if count == 1:
             return [slice(None)]

@@ -1,0 +1,45 @@
+"""The manual's code, the docstring examples and the quickstart run as written."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import runpy
+
+import matplotlib.pyplot as plt
+import pytest
+from support import ROOT
+
+import disproof
+
+PAGES = {
+    path.name: blocks
+    for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    if (blocks := re.findall(r"^```python\n(.*?)^```", path.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE))
+}
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_page_runs(page):
+    namespace = {"__name__": "__main__"}
+    for block in PAGES[page]:
+        exec(compile(block, page, "exec"), namespace)
+
+
+def test_docstring_examples():
+    modules = [importlib.import_module(found.name) for found in pkgutil.walk_packages(disproof.__path__, "disproof.")]
+    results = [doctest.testmod(module) for module in modules]
+    assert sum(result.failed for result in results) == 0
+    assert sum(result.attempted for result in results) > 0
+
+
+def test_quickstart_prints_both_verdicts(capsys):
+    runpy.run_path(str(ROOT / "examples" / "quickstart.py"))
+    assert len(re.findall(r"^Rejected: ", capsys.readouterr().out, re.MULTILINE)) == 2
