@@ -104,7 +104,7 @@ def test_a_point_along_a_curve_goes_by_length():
 def test_long_names_stay_distinct():
     labels = short_names([f"{'a' * 50}{middle}{'z' * 50}" for middle in "12"] + [1, "1", "tab\tbed"])
     assert len(set(labels.values())) == 5
-    assert max(map(len, labels.values())) < 50
+    assert max(map(len, labels.values())) < 60
     assert labels["tab\tbed"] == "tab bed"
 
 

@@ -1,1 +1,28 @@
 """Results as plots and HTML."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def plot(result: Any, ax: Axes | None = None, **options: Any) -> Axes:
+    """Draw a result, as its ``plot()`` does.
+
+    Parameters
+    ----------
+    result : any result of disproof's calls
+    ax : matplotlib Axes, optional
+        By default a new figure, sized for the picture.
+    **options
+        ``kind=`` chooses among the result's pictures; the others are that picture's own.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    from disproof.report.plots import draw
+
+    return draw(result, ax, **options)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable
 
 FONT_SIZE = 10.0
 """In points, the unit of every length in a layout."""
-LONGEST_NAME = 40
-_LINE_LENGTH = 18
+LONGEST_NAME = 48
+_LINE_LENGTH = 26
 
 
 def printable(text: object) -> str:
@@ -36,9 +35,13 @@ def short_names(names: Iterable[Hashable], most: int = LONGEST_NAME) -> dict[Has
 
 
 def wrapped(label: str) -> tuple[str, ...]:
-    """The label in lines of about equal length."""
-    lines = -(-len(label) // _LINE_LENGTH)
-    return tuple(textwrap.wrap(label, -(-len(label) // lines) + 4 if lines > 1 else _LINE_LENGTH)) or ("",)
+    """A long label in two lines, broken between words if that is near its middle."""
+    if len(label) <= _LINE_LENGTH:
+        return (label,)
+    middle = len(label) // 2
+    breaks = [at + 1 for at, letter in enumerate(label) if letter in " _-…" and abs(at - middle) < middle / 2]
+    cut = min(breaks, key=lambda at: abs(at - middle), default=middle)
+    return label[:cut].rstrip(), label[cut:]
 
 
 def text_width(line: str) -> float:

@@ -1,0 +1,64 @@
+"""A repair's suggested edits."""
+
+from __future__ import annotations
+
+from math import nan
+
+from matplotlib.axes import Axes
+
+from disproof.checks.repair import Repair
+from disproof.report.labels import shortened
+from disproof.report.plots.claims import MOST_STROKES, UNSETTLED_EDGE, claim_strokes, first_of
+from disproof.report.plots.diagram import Stroke, draw_graph, restyled
+from disproof.report.plots.rows import MOST_ROWS, Row, draw_sizes
+from disproof.report.plots.style import GREEN, SKY, VERMILION, Style, coverage, folded, headline, nothing_to_draw
+from disproof.wording import counted
+
+_ADDED = Style("Add", GREEN, "P", width=2.6)
+_REMOVED = Style("Remove", VERMILION, dashes=(0, (1, 1)), width=2.2)
+_ALTERNATIVE = Style("Fits as well", SKY, "o", dashes=(0, (6, 2)), width=1.4)
+_OPTIONAL = UNSETTLED_EDGE._replace(meaning="Could be removed", marker="D")
+
+
+def _title(result: Repair) -> str:
+    if not result.edits:
+        return f"{headline(result.before)}: no edit is proposed"
+    rows = "on unseen rows" if result.held_out else "on the rows that chose them"
+    after = f"After {counted(len(result.edits), 'edit')}, {rows}: {headline(result.after).lower()}"
+    return f"Before: {headline(result.before).lower()}\n{after}"
+
+
+def edited_graph(result: Repair, ax: Axes | None, *, most: int = MOST_STROKES) -> Axes:
+    """The repaired graph. Tags number the edits as the summary lists them."""
+    graph, strokes = result.repaired, []
+    numbers = {edit: number for number, edit in enumerate(result.edits, 1)}
+    for edit, number in numbers.items():
+        for u, mark, v in edit.added:
+            # In a class, later edits may have changed the new edge's marks.
+            drawn = restyled(graph, u, v, _ADDED, f"+{number}")
+            strokes += [stroke for stroke in drawn if stroke.mark == mark] or drawn
+        strokes += [Stroke(*edge, _REMOVED, f"−{number}") for edge in edit.removed if edge not in graph.edges]
+    for edit, style in first_of(result.alternatives, _ALTERNATIVE, most):
+        tag = f"or {numbers[edit.instead_of]}" if edit.instead_of in numbers else "or"
+        strokes += [Stroke(*edge, style, tag) for edge in edit.added if edge not in graph.edges]
+    strokes += [stroke for edit in result.removals for stroke in restyled(graph, edit.x, edit.y, _OPTIONAL)]
+    return draw_graph(graph, ax, _title(result), strokes + claim_strokes(result.after, most))
+
+
+def edit_sizes(result: Repair, ax: Axes | None, *, most: int = MOST_ROWS) -> Axes:
+    """The dependence behind each edit."""
+    groups = (result.edits, _ADDED._replace(meaning="Edit")), (result.alternatives, _ALTERNATIVE)
+    rows = [
+        Row(
+            folded(shortened(edit.describe(), 90), 50),
+            edit.evidence.effect_size if edit.evidence else nan,
+            style._replace(dashes="-", width=1.6),
+            edit.evidence.interval if edit.evidence else (nan, nan),
+        )
+        for edits, style in (*groups, (result.removals, _OPTIONAL))
+        for edit in edits
+    ]
+    if not rows:
+        return nothing_to_draw(ax, _title(result), "There are no edits to compare.")
+    level = coverage(result.before.alpha)
+    return draw_sizes(rows[:most], ax, _title(result), total=len(rows), tolerance=result.before.tolerance, level=level)

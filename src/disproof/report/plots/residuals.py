@@ -1,0 +1,164 @@
+"""The picture behind one claim: what is left of its two columns once the conditioning columns are fitted."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+
+from disproof.checks.holdout import HoldoutTest
+from disproof.graphs import node_order
+from disproof.independence.conditioning import flexible_fit, linear_fit
+from disproof.independence.engine import single_threaded
+from disproof.independence.workspace import Workspace
+from disproof.report.labels import short_names, shortened
+from disproof.report.plots.claims import Tested, claims_title, tested
+from disproof.report.plots.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PLOT_WIDTH,
+    SKY,
+    SMALL,
+    VERMILION,
+    axes_for,
+    finish,
+    given_text,
+    literal,
+    nothing_to_draw,
+)
+from disproof.table import MIN_ROWS, read_table
+from disproof.wording import p_text
+
+_LINEAR_TESTS = ("partial_correlation", "degenerate_gaussian")
+_MOST_POINTS, _MOST_LEVELS, _MOST_BINS, _ROWS_PER_BIN = 3000, 12, 12, 25
+
+
+class _Side(NamedTuple):
+    """One column's residuals: a single series, or one for the indicator of each of its `levels`."""
+
+    name: str
+    left: np.ndarray
+    levels: list[str]
+    members: np.ndarray
+
+
+def residuals(
+    result: Tested | HoldoutTest, ax: Axes | None, *, data: Any = None, claim: Any = None, cluster: Hashable = None
+) -> Axes:
+    found = tested(result)
+    if data is None:
+        raise ValueError("A result holds no rows, so the residual picture needs data=, the table that was tested.")
+    if claim is None and not found.implications:
+        return nothing_to_draw(ax, claims_title(found), "There is no tested claim to look behind.")
+    claim = _find(found.implications, 0 if claim is None else claim)
+    table = read_table(data, found.graph.observed, time=False, cluster=cluster).complete([*claim[:2], *claim.given])
+    size = f"effect size {claim.effect_size:.2f}, " if np.isfinite(claim.effect_size) else ""
+    evidence = f"adjusted {p_text(claim.p_holm)}" if np.isfinite(claim.p_holm) else p_text(claim.p_value)
+    title = (
+        f"{shortened(claim.x)} and {shortened(claim.y)}{given_text(claim.given, most=5)}\n"
+        f"{claim.status.capitalize()}: {size}{evidence}"
+    )
+    if table.n_rows < MIN_ROWS:
+        return nothing_to_draw(ax, title, "These data have too few complete rows for this claim.")
+    space, linear = Workspace(table), getattr(found, "test", "") in _LINEAR_TESTS
+    with single_threaded():
+        x, y = (_side(space, name, claim.given, linear) for name in claim[:2])
+
+    ax = axes_for(ax, PLOT_WIDTH + 110, 390)
+    unit = ", less its fit" if claim.given else ", less its mean"
+    if x.levels and y.levels:
+        return _draw_cells(ax, title, x, y)
+    if x.levels or y.levels:
+        return _draw_levels(ax, title, *((x, y) if x.levels else (y, x)), unit)
+    return _draw_cloud(ax, title, x, y, unit)
+
+
+def _find(claims: Sequence[Any], wanted: Any) -> Any:
+    if isinstance(wanted, Integral):
+        if not -len(claims) <= int(wanted) < len(claims):
+            raise ValueError(f"claim={wanted} is past the end of the {len(claims):,} tested claims.")
+        return claims[int(wanted)]
+    if not isinstance(wanted, (tuple, list)) or len(wanted) < 2:
+        raise TypeError(f"claim must be one of the implications, its position, or a pair of nodes; got {wanted!r}.")
+    for claim in claims:
+        if {*claim[:2]} == {*wanted[:2]} and (len(wanted) == 2 or set(claim.given) == set(wanted[2])):
+            return claim
+    given = f" given {tuple(wanted[2])!r}" if len(wanted) > 2 else ""
+    raise ValueError(f"No tested claim is about {wanted[0]!r} and {wanted[1]!r}{given}; see to_frame().")
+
+
+def _side(space: Workspace, name: Hashable, given: tuple[Hashable, ...], linear: bool) -> _Side:
+    column, features, label = space.table.columns[name], space.features(name), shortened(name)
+    series, levels = column.values[None], []
+    if features.discrete:
+        values, counts = np.unique(column.values, return_counts=True)
+        named = {column.levels[int(value)] if column.levels else float(value): value for value in values}
+        count = dict(zip(named, counts))
+        common = node_order(sorted(node_order(named), key=lambda level: -count[level])[:_MOST_LEVELS])
+        series = np.array([column.values == named[level] for level in common], float)
+        levels = list(short_names((level if column.levels else f"{level:g}" for level in common), 20).values())
+        label += f" ({len(common)} commonest of {len(values):,} levels)" if len(values) > len(common) else ""
+    left = np.empty_like(series)
+    for shard, rows in enumerate(space.shards):
+        left[:, rows] = (linear_fit if linear else flexible_fit)(space, given, shard).residuals(series[:, rows])
+    return _Side(label, left, levels, series > 0)
+
+
+def _scatter(ax: Axes, x: np.ndarray, y: np.ndarray) -> tuple[Any, str]:
+    shown = np.random.default_rng(0).permutation(len(x))[:_MOST_POINTS]
+    ax.axhline(0, color=GREY, ls="--", lw=1.1)
+    points = ax.scatter(x[shown], y[shown], s=9, color=SKY, alpha=0.7 if len(x) < 500 else 0.4, lw=0)
+    return points, "Rows" if len(shown) == len(x) else f"{len(shown):,} of {len(x):,} rows"
+
+
+def _summarise(ax: Axes, places: Sequence[float], groups: Sequence[np.ndarray], line: str) -> list[tuple[Any, str]]:
+    low, high = np.array([np.quantile(group, [0.25, 0.75]) for group in groups]).T
+    means = ax.plot(places, [group.mean() for group in groups], marker="o", ls=line, color=VERMILION, zorder=4)[0]
+    halves = ax.vlines(places, low, high, color=BLUE, lw=2, zorder=3)
+    return [(means, "Mean: near 0 if independent"), (halves, "Middle half")]
+
+
+def _draw_cloud(ax: Axes, title: str, x: _Side, y: _Side, unit: str) -> Axes:
+    across, up = x.left[0], y.left[0]
+    # Edges, not equal counts: tied values split by row order could show a trend that is not there.
+    edges = np.quantile(across, np.linspace(0, 1, int(np.clip(len(up) // _ROWS_PER_BIN, 2, _MOST_BINS)) + 1)[1:-1])
+    bins = np.searchsorted(edges, across)
+    groups = [bins == number for number in np.unique(bins)]
+    keys = [_scatter(ax, across, up)]
+    keys += _summarise(ax, [across[rows].mean() for rows in groups], [up[rows] for rows in groups], "-")
+    return finish(ax, title, keys, x=x.name + unit, y=y.name + unit)
+
+
+def _draw_levels(ax: Axes, title: str, labels: _Side, numbers: _Side, unit: str) -> Axes:
+    groups = [numbers.left[0, members] for members in labels.members]
+    places = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    keys = [_scatter(ax, places + np.random.default_rng(0).uniform(-0.3, 0.3, len(places)), np.concatenate(groups))]
+    keys += _summarise(ax, range(len(groups)), groups, "none")
+    _label_levels(ax, labels.levels)
+    return finish(ax, title, keys, x=labels.name, y=numbers.name + unit)
+
+
+def _draw_cells(ax: Axes, title: str, x: _Side, y: _Side) -> Axes:
+    """Summed products of the indicators' residuals are each cell's rows beyond those that independence expects."""
+    excess = y.left @ x.left.T
+    surprise = excess / np.sqrt(y.left**2 @ x.left.T**2 + 1)
+    colours, reach = LinearSegmentedColormap.from_list("excess", [SKY, "white", ORANGE]), max(abs(surprise).max(), 5)
+    ax.imshow(surprise, cmap=colours, vmin=-reach, vmax=reach, aspect="auto")
+    for (row, column), count in np.ndenumerate(excess):
+        text = f"{round(count):+,}" if round(count) else "0"
+        ax.text(column, row, text, ha="center", va="center", fontsize=SMALL, color="black")
+    _label_levels(ax, x.levels)
+    ax.set_yticks(range(len(y.levels)), y.levels, fontsize=SMALL, **literal(*y.levels))
+    ax.grid(False)
+    return finish(ax, f"{title}\nRows beyond those expected if independent", x=x.name, y=y.name)
+
+
+def _label_levels(ax: Axes, levels: list[str]) -> None:
+    crowded = len(levels) * max(map(len, levels)) > 60
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    ax.set_xticks(range(len(levels)), levels, fontsize=SMALL, **slant, **literal(*levels))
