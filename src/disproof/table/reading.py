@@ -72,7 +72,8 @@ def read_table(
     required = [column for column in (clock, units, *(columns[name] for name in strata)) if column is not None]
     rows = _usable_rows(list(columns.values()), required, notes)
     if clock is not None or units is not None:
-        rows = _in_order(np.arange(len(frame)) if rows is None else rows, clock, units, notes)
+        rows = np.arange(len(frame)) if rows is None else rows
+        rows = _in_order(rows, clock, units, [columns[name] for name in strata], notes)
 
     table = Table(columns, np.arange(len(frame)), clusters=None if units is None else units.values)
     table = table if rows is None else table.take(rows)
@@ -131,11 +132,17 @@ def _usable_rows(columns: list[Column], required: list[Column], notes: list[str]
     return np.flatnonzero(kept)
 
 
-def _in_order(rows: np.ndarray, clock: Column | None, units: Column | None, notes: list[str]) -> np.ndarray:
+def _in_order(
+    rows: np.ndarray, clock: Column | None, units: Column | None, labels: Sequence[Column], notes: list[str]
+) -> np.ndarray:
     if clock is None or units is not None:
         return rows[np.lexsort([column.values[rows] for column in (clock, units) if column is not None])]
     times = clock.values[rows]
     repeat = pd.Series(times).groupby(times).cumcount().to_numpy()
+    for label in labels if repeat.mean() >= 0.25 else ():
+        # The clock restarts at each site: the label tells the series apart, however the rows are sorted.
+        if pd.MultiIndex.from_arrays([label.values[rows], times]).duplicated().mean() < 0.05:
+            return rows[np.lexsort([times, label.values[rows]])]
     if repeat.mean() < 0.25 or repeat.max() >= len(rows) / (repeat.max() + 1):
         return rows[np.argsort(times, kind="stable")]
     # A few series share the clock. Interleaving them would hide each one's memory.
