@@ -31,7 +31,7 @@ END_MARKS = {
 }
 """What to draw at the start and at the end of an edge's curve."""
 
-_NODE_GAP, _LAYER_GAP, _LANE, _PORT, _MARGIN, _CLEARANCE, _STEP = 26.0, 46.0, 10.0, 11.0, 26.0, 3.0, 4.0
+_NODE_GAP, _LAYER_GAP, _LANE, _PORT, _MARGIN, _CLEARANCE, _STEP = 32.0, 50.0, 10.0, 11.0, 26.0, 3.0, 4.0
 
 
 class Box(NamedTuple):
@@ -84,7 +84,7 @@ class Layout:
         labels = [wrapped(label) for label in short_names(nodes).values()]
         self._place(labels, chains)
         self.boxes = {
-            node: Box(*map(float, (*self._centres[number], *2 * self._halves[number])), labels[number])
+            node: Box._make([*self._centres[number].tolist(), *(2 * self._halves[number]).tolist(), labels[number]])
             for node, number in self._number.items()
         }
         ports = self._ports(chains)
@@ -107,6 +107,9 @@ class Layout:
         for level, wanted in zip(levels, straight):
             passes.append(self._opening(level, (wanted + passes[-1]) / 2 if passes else wanted))
         after, before = (passes[0], passes[-1]) if passes else (last, first)
+        if not passes and abs(last - first) < self._halves[[start, end], 0].max():
+            # One box stands over the other, so facing corners would cross the edges between them.
+            after = before = np.copysign(np.inf, last - first)
         return self._descent(start, end, [self._corner(start, after), *passes, self._corner(end, before)])
 
     def _chain(self, u: int, v: int) -> list[int]:
@@ -163,7 +166,7 @@ class Layout:
     def _opening(self, level: int, wanted: float) -> float:
         """The place nearest to `wanted` at which a curve can pass between the boxes of a layer."""
         row = [node for node in range(len(self._halves)) if self._layer[node] == level]
-        x, reach = self._centres[row, 0], self._halves[row, 0] + 3 * _CLEARANCE
+        x, reach = self._centres[row, 0], self._halves[row, 0] + 0.45 * _NODE_GAP
         places = np.concatenate([[wanted], x - reach, x + reach])
         places = places[(np.abs(places[:, None] - x) > reach - 1e-6).all(axis=1)]
         return float(places[np.argmin(np.abs(places - wanted))])
@@ -171,8 +174,10 @@ class Layout:
     def _arch(self, node: int, first: float, last: float) -> np.ndarray:
         """Half an ellipse in the gap below the node's layer."""
         angles = np.linspace(0, np.pi, 25)
-        depth = min(_MARGIN - 2, 12 + abs(last - first) / 10)
-        y = self._bands[self._layer[node], 1] + depth * np.sin(angles)
+        level = self._layer[node]
+        room = self._bands[level + 1, 0] - 12 if level + 1 < len(self._bands) else self.height - 2
+        depth = min(room - self._bands[level, 1], 14 + abs(last - first) / 14)
+        y = self._bands[level, 1] + depth * np.sin(angles)
         return np.column_stack([first + (last - first) * (1 - np.cos(angles)) / 2, y])
 
     def _descent(self, top: int, bottom: int, passes: Sequence[float]) -> np.ndarray:
@@ -183,11 +188,15 @@ class Layout:
             return np.column_stack([across, heights])
         y = np.linspace(heights[0], heights[-1], int((heights[-1] - heights[0]) / _STEP) + 2)
         x = np.interp(y, heights, across)
-        for reach in (32, 16, 8, 4, 2):
+        for reach in (32, 16, 8, 4):
             curve = np.column_stack([_smoothed(x, min(reach, len(x) - 1)), y])
             if self._is_clear(curve, top, bottom):
                 return curve
-        return np.column_stack([across, heights])
+        # Straight down through each layer, and an S-bend in each gap.
+        steps = np.linspace(0, 1, 16)[:, None]
+        x = across[::2] + np.diff(across)[::2] * steps**2 * (3 - 2 * steps)
+        y = heights[::2] + np.diff(heights)[::2] * steps
+        return np.column_stack([x.T.ravel(), y.T.ravel()])
 
     def _is_clear(self, curve: np.ndarray, top: int, bottom: int) -> bool:
         layers = np.array(self._layer[: len(self._halves)])

@@ -16,7 +16,7 @@ from disproof.checks.interventions import InterventionTest, Prediction, Shift
 from disproof.checks.invariance import Comparison, InvarianceTest, Slope
 from disproof.report.labels import shortened
 from disproof.report.plots.diagram import Stroke, draw_graph
-from disproof.report.plots.rows import DOUBTFUL, FAILED, MOST_ROWS, SURVIVED, Row, draw_rows, draw_sizes
+from disproof.report.plots.rows import DOUBTFUL, FAILED, MOST_ROWS, SURVIVED, UNADJUSTED, Row, draw_rows, draw_sizes
 from disproof.report.plots.style import BLUE, GREEN, VERMILION, Style, coverage, headline
 from disproof.wording import listing
 
@@ -117,7 +117,10 @@ def shifts(result: InterventionTest, ax: Axes | None, *, most: int = MOST_ROWS) 
     rows = []
     for shift in predicted[:most]:
         failure = failures.get(shift[:2])
-        note = f"{shift.observed:.3g}, predicted {shift.predicted:.3g}" + (f"; {_change(failure)}" if failure else "")
+        note = f"{shift.observed:.3g}, predicted {shift.predicted:.3g}"
+        if failure:
+            # A mechanism can change while the mean lands where it should.
+            note += "; mechanism differs" if failure.rule == "same mechanism" else f"; {_change(failure)}"
         style = (FAILED if failure else SURVIVED)._replace(
             meaning=f"Observed: {'fails' if failure else 'not rejected'}"
         )
@@ -126,7 +129,7 @@ def shifts(result: InterventionTest, ax: Axes | None, *, most: int = MOST_ROWS) 
         rows.append(row.rescaled(0, np.abs(row.numbers()).max()))
     return draw_rows(
         rows, ax, f"{headline(result)}: predicted and observed shifts",
-        "Shift of the mean from baseline (each row on its own scale)", total=len(predicted),
+        "Shift of the mean from baseline (each row on its own scale)" + UNADJUSTED, total=len(predicted),
         empty="The graph predicts no shift that these rows can show.", rule=(0, ""), expected="Predicted",
         ticks=[0], limits=(-1.08, 1.08),
     )  # fmt: skip

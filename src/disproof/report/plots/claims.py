@@ -20,7 +20,7 @@ from disproof.wording import counted
 
 MOST_STROKES = 12
 FAILED_CLAIM = Style("Failed claim, with its effect size", VERMILION, dashes=(0, (4, 2)), width=1.8)
-UNSETTLED_EDGE = Style("", ORANGE, dashes="-.", width=2)
+UNSETTLED_EDGE = Style("", ORANGE, width=2.4)
 _CLOSEST = FAILED_CLAIM._replace(meaning="Closest to failing, with its effect size", width=1.1)
 _UNTESTED = Style("Could not be tested", BLUE, dashes=":", width=1.4)
 _STEADY = 0.8
@@ -95,7 +95,7 @@ def holdout_graph(result: HoldoutTest, ax: Axes | None, *, most: int = MOST_STRO
     for edge in result.edge_stability:
         if edge.mark and edge.frequency < _STEADY:
             strokes += restyled(held_out.graph, edge.x, edge.y, style, f"{edge.frequency:.0%}")
-    return draw_graph(held_out.graph, ax, f"{claims_title(held_out)} on unseen rows", strokes)
+    return draw_graph(held_out.graph, ax, f"{claims_title(held_out)}\non rows that the search never saw", strokes)
 
 
 def claim_sizes(result: Tested | HoldoutTest, ax: Axes | None, *, most: int = MOST_ROWS) -> Axes:

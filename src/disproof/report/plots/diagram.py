@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from disproof.graphs import MixedGraph
 from disproof.report.labels import FONT_SIZE, text_width
 from disproof.report.layout import END_MARKS, Box, Layout, point_along
-from disproof.report.plots.style import GREY, PLOT_WIDTH, Style, axes_for, finish, literal
+from disproof.report.plots.style import GREY, PLOT_WIDTH, Style, axes_for, finish, folded, literal
 
 _PLAIN = Style("", GREY, width=1.1)
 _ARROW_LENGTH, _CIRCLE_RADIUS = 8.0, 3.2
@@ -62,9 +62,13 @@ def draw_graph(
     layout, marked = Layout(graph), dict(marked or {})
     marked.update(dict.fromkeys(graph.latent, Style("Not measured", GREY, dashes="--", width=1.1)))
     marked.update(dict.fromkeys(graph.selection, Style("Selects the rows", GREY, dashes="-.", width=2)))
-    width, height = max(layout.width, PLOT_WIDTH + 60), max(layout.height, 130)
-    shrink = min(_LARGEST_FIGURE / max(width, height), 1)
-    ax = axes_for(ax, max(width * shrink, PLOT_WIDTH + 60) + 10, height * shrink + 80)
+    keys = [stroke.style._replace(marker="").key() for stroke in strokes]
+    keys += [(Patch(**_outline(style)), style.meaning) for style in marked.values()]
+    width, height = max(layout.width, 240), max(layout.height, 130)
+    zoom = min(_LARGEST_FIGURE / max(width, height), 1.15 if width < PLOT_WIDTH else 1)
+    tall = height * zoom + 30 + 14 * folded(title).count("\n") + 14 * len({meaning for _, meaning in keys})
+    # In the drawing's own proportions: in a narrower figure, constrained layout lets the title run off the top.
+    ax = axes_for(ax, max(tall * width / height + 10, PLOT_WIDTH + 70), tall)
 
     taken = [box[:4] for box in layout.boxes.values()]
     replaced = {stroke[:3] for stroke in strokes}
@@ -83,8 +87,6 @@ def draw_graph(
     ax.set_ylim((layout.height + height) / 2, (layout.height - height) / 2)
     ax.set_aspect("equal")
     ax.set_axis_off()
-    keys = [stroke.style._replace(marker="").key() for stroke in strokes]
-    keys += [(Patch(**_outline(style)), style.meaning) for style in marked.values()]
     return finish(ax, title, keys)
 
 
@@ -104,7 +106,7 @@ def _draw_node(ax: Axes, box: Box, style: Style | None) -> None:
 def _draw_curve(ax: Axes, curve: np.ndarray, mark: str, style: Style, zorder: int) -> None:
     for end in END_MARKS[mark]:
         curve = _draw_end(ax, curve, end, style)[::-1]
-    ax.plot(*curve.T, color=style.colour, ls=style.dashes, lw=style.width, zorder=zorder, scalex=False, scaley=False)
+    ax.plot(*curve.T, color=style.colour, ls=style.dashes, lw=style.width, zorder=zorder)
 
 
 def _draw_end(ax: Axes, curve: np.ndarray, end: str, style: Style) -> np.ndarray:

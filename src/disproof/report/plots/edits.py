@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from disproof.checks.repair import Repair
 from disproof.report.labels import shortened
-from disproof.report.plots.claims import MOST_STROKES, UNSETTLED_EDGE, claim_strokes, first_of
+from disproof.report.plots.claims import MOST_STROKES, UNSETTLED_EDGE, claim_strokes
 from disproof.report.plots.diagram import Stroke, draw_graph, restyled
 from disproof.report.plots.rows import MOST_ROWS, Row, draw_sizes
 from disproof.report.plots.style import GREEN, SKY, VERMILION, Style, coverage, folded, headline, nothing_to_draw
@@ -16,33 +16,31 @@ from disproof.wording import counted
 
 _ADDED = Style("Add", GREEN, "P", width=2.6)
 _REMOVED = Style("Remove", VERMILION, dashes=(0, (1, 1)), width=2.2)
-_ALTERNATIVE = Style("Fits as well", SKY, "o", dashes=(0, (6, 2)), width=1.4)
+_ALTERNATIVE = Style("Fits as well", SKY, "o")
 _OPTIONAL = UNSETTLED_EDGE._replace(meaning="Could be removed", marker="D")
 
 
 def _title(result: Repair) -> str:
     if not result.edits:
         return f"{headline(result.before)}: no edit is proposed"
-    rows = "on unseen rows" if result.held_out else "on the rows that chose them"
+    rows = "on unseen rows" if result.held_out else "on the same rows"
     after = f"After {counted(len(result.edits), 'edit')}, {rows}: {headline(result.after).lower()}"
     return f"Before: {headline(result.before).lower()}\n{after}"
 
 
 def edited_graph(result: Repair, ax: Axes | None, *, most: int = MOST_STROKES) -> Axes:
-    """The repaired graph. Tags number the edits as the summary lists them."""
+    """The repaired graph. Tags number the edits as the summary lists them; alternatives would bury them."""
     graph, strokes = result.repaired, []
-    numbers = {edit: number for number, edit in enumerate(result.edits, 1)}
-    for edit, number in numbers.items():
+    for number, edit in enumerate(result.edits, 1):
         for u, mark, v in edit.added:
             # In a class, later edits may have changed the new edge's marks.
             drawn = restyled(graph, u, v, _ADDED, f"+{number}")
             strokes += [stroke for stroke in drawn if stroke.mark == mark] or drawn
         strokes += [Stroke(*edge, _REMOVED, f"−{number}") for edge in edit.removed if edge not in graph.edges]
-    for edit, style in first_of(result.alternatives, _ALTERNATIVE, most):
-        tag = f"or {numbers[edit.instead_of]}" if edit.instead_of in numbers else "or"
-        strokes += [Stroke(*edge, style, tag) for edge in edit.added if edge not in graph.edges]
-    strokes += [stroke for edit in result.removals for stroke in restyled(graph, edit.x, edit.y, _OPTIONAL)]
-    return draw_graph(graph, ax, _title(result), strokes + claim_strokes(result.after, most))
+    strokes += [stroke for edit in result.removals for stroke in restyled(graph, edit.x, edit.y, _OPTIONAL, "?")]
+    others = counted(len(result.alternatives), "other edit")
+    title = _title(result) + f"\n{others} would fit as well" * bool(result.alternatives)
+    return draw_graph(graph, ax, title, strokes + claim_strokes(result.after, most))
 
 
 def edit_sizes(result: Repair, ax: Axes | None, *, most: int = MOST_ROWS) -> Axes:

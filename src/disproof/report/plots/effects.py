@@ -26,11 +26,10 @@ from disproof.report.plots.style import (
     axes_for,
     coverage,
     finish,
-    folded,
     nothing_to_draw,
 )
-from disproof.wording import listing
 
+_MOST_ARROWS = 4
 _ESTIMATE = Style("Estimate", BLUE, "o")
 _NO_PATH = Style("No causal path", GREY, "s")
 
@@ -52,9 +51,11 @@ def _range_title(result: EffectRange) -> str:
 
 def _case_label(result: EffectRange, assumed: Sequence[tuple[Hashable, Hashable]]) -> str:
     inward = "*->" if result.graph.kind == "pag" else "->"
-    arrows = (f"{shortened(u, 26)} {inward if v == result.treatment else '->'} {shortened(v, 26)}" for u, v in assumed)
+    arrows = [f"{shortened(u, 26)} {inward if v == result.treatment else '->'} {shortened(v, 26)}" for u, v in assumed]
+    if len(arrows) > _MOST_ARROWS:
+        arrows[_MOST_ARROWS - 1 :] = [f"{len(arrows) - _MOST_ARROWS + 1} more"]
     alone = len(result.effects) + len(result.unidentified) == 1
-    return folded(f"if {listing(arrows, most=4)}", 50) if assumed else "as drawn" if alone else "in some graphs"
+    return "if " + "\nand ".join(arrows) if assumed else "as drawn" if alone else "in some graphs"
 
 
 def effect_cases(result: EffectRange, ax: Axes | None, *, most: int = MOST_ROWS) -> Axes:
@@ -93,7 +94,7 @@ def open_edges(result: EffectRange, ax: Axes | None, *, most: int = MOST_STROKES
 
 def _sensitivity_title(result: Sensitivity) -> str:
     caution = "" if result.identified else "\nCaution: the graph itself does not identify it"
-    return f"{_subject(result)}, if a confounder is hidden{caution}"
+    return f"{_subject(result)}\nif a confounder is hidden{caution}"
 
 
 def _nothing_to_overturn(result: Sensitivity, ax: Axes | None) -> Axes:
@@ -124,10 +125,10 @@ def drift(result: Sensitivity, ax: Axes | None) -> Axes:
     if result.corrected is not None:
         points.append((0, result.corrected, "P", GREEN, f"Meter error undone: {result.corrected:.3g}"))
     for x, y, marker, colour, meaning in points:
-        keys.append((ax.plot(x, y, marker, color=colour, ms=8, clip_on=False, zorder=3)[0], meaning))
+        keys.append((ax.plot(x, y, marker, color=colour, ms=9, mew=0, clip_on=False, zorder=3)[0], meaning))
     ax.set_xlim(0, strength[-1])
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    axis = "Share of the remaining variance of treatment and outcome that the confounder explains"
+    axis = "Confounder's strength: the share that it explains\nof the remaining variance of both treatment and outcome"
     return finish(ax, _sensitivity_title(result), keys, x=axis, y="Effect")
 
 

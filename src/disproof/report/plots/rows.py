@@ -30,6 +30,7 @@ MOST_ROWS = 20
 FAILED = Style("Fails", VERMILION, "X")
 SURVIVED = Style("Not rejected", BLUE, "o")
 DOUBTFUL = Style("Inconclusive", ORANGE, "D")
+UNADJUSTED = "\nVerdicts allow for the number of tests; intervals do not"
 Span = tuple[float, float]
 
 
@@ -83,7 +84,7 @@ def draw_rows(
     notes = [printable(row.note) for row in rows]
     beside = sum(max(text_width(line) for text in texts for line in text.split("\n")) for texts in (labels, notes))
     pitch = 7 + 11 * max(label.count("\n") + 1 for label in labels)
-    ax = axes_for(ax, PLOT_WIDTH + 0.9 * beside + 30, 135 + pitch * max(len(rows), 2))
+    ax = axes_for(ax, PLOT_WIDTH + 0.9 * beside + 30, 135 + 13 * (title + axis).count("\n") + pitch * max(len(rows), 2))
 
     keys = [row.style.key() for row in rows if isfinite(row.value)]
     for place, (row, note) in enumerate(zip(rows, notes)):
@@ -123,7 +124,7 @@ def _draw_row(ax: Axes, place: int, row: Row) -> None:
     if all(map(isfinite, row.interval)):
         ax.plot(row.interval, [place, place], color=row.style.colour, lw=row.style.width)
     if isfinite(row.value):
-        ax.plot(row.value, place, marker=row.style.marker, color=row.style.colour, ms=6.5, clip_on=False, zorder=3)
+        ax.plot(row.value, place, marker=row.style.marker, color=row.style.colour, ms=8, mew=0, clip_on=False, zorder=3)
 
 
 def draw_sizes(
@@ -132,6 +133,7 @@ def draw_sizes(
     """Effect sizes from zero up, against the tolerance. `level` is that of their intervals, if they have any."""
     rows = [row if isfinite(row.value) else row._replace(note=f"{row.style.meaning}; no effect size") for row in rows]
     axis = "Effect size, as a partial correlation" + (f", with {level} interval" if level else "")
+    axis += UNADJUSTED * (bool(level) and total > 1)
     rule = None if tolerance is None else (tolerance, f"Tolerance ({tolerance:g})")
     # A floor on the axis keeps trivial effects from looking large.
     largest = max([0.3, tolerance or 0, *(number for row in rows for number in row.numbers())])

@@ -38,6 +38,7 @@ class Style(NamedTuple):
     def key(self) -> tuple[Artist, str]:
         """Its entry in a legend."""
         line = Line2D([], [], color=self.colour, marker=self.marker, linestyle=self.dashes, linewidth=self.width)
+        line.set(markersize=8, markeredgewidth=0 if self.dashes == "-" else self.width)
         return line, self.meaning
 
 
@@ -117,7 +118,7 @@ def finish(ax: Axes, title: str, keys: Iterable[tuple[Artist, str]] = (), *, x: 
     if entries := {printable(meaning): handle for handle, meaning in keys}:
         drop = 34 + 12 * x.count("\n") if ax.axison else 0
         below = offset_copy(ax.transAxes, ax.figure, y=-drop, units="points")  # type: ignore[arg-type]
-        columns = int(max(1, min(len(entries), 1.2 * PLOT_WIDTH // (max(map(text_width, entries)) * 0.9 + 40))))
+        columns = int(max(1, min(len(entries), 1.2 * PLOT_WIDTH // (max(map(text_width, entries)) * 0.85 + 40))))
         # Placeholders, since a legend drops labels that start with an underscore.
         legend = ax.legend(
             entries.values(), ["-"] * len(entries), loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=below,

@@ -1,0 +1,52 @@
+"""An audit's findings: on the graph, and by size."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from matplotlib.axes import Axes
+
+from disproof.report.labels import shortened
+from disproof.report.plots.claims import FAILED_CLAIM, MOST_STROKES, failure_strokes, first_of
+from disproof.report.plots.diagram import Stroke, draw_graph
+from disproof.report.plots.rows import DOUBTFUL, FAILED, MOST_ROWS, SURVIVED, Row, draw_sizes
+from disproof.report.plots.style import BLUE, GREY, ORANGE, VERMILION, Style
+
+if TYPE_CHECKING:
+    from disproof.audit import Audit
+
+_EDGES = {
+    "ruled out": Style("Edge ruled out", VERMILION, width=3),
+    "unsettled": Style("Unsettled edge", GREY, width=1),
+    "supported": Style("Supported edge (not confirmed)", BLUE, width=2.2),
+}
+_MISSING = FAILED_CLAIM._replace(meaning="Lack of an edge ruled out")
+_OPEN = Style("Lack of an edge unsettled", ORANGE, dashes=":", width=1.6)
+_CHANGED = Style("Mechanism changes", VERMILION, width=2.6)
+_POINTS = {"ruled out": FAILED, "unsettled": DOUBTFUL, "supported": SURVIVED}
+
+
+def findings_graph(result: Audit, ax: Axes | None, *, most: int = MOST_STROKES) -> Axes:
+    strokes = failure_strokes([found for found in result.ruled_out if not found.mark], most, _MISSING)
+    strokes += [
+        Stroke(found.x, found.mark, found.y, _EDGES[found.status], "×" * (found.status == "ruled out"))
+        for found in result.findings
+        if found.mark
+    ]
+    # A hidden node leaves every one of its pairs unsettled, which its own outline already says.
+    measured = set(result.graph.observed)
+    gaps = [found for found in result.unsettled if not found.mark and {found.x, found.y} <= measured]
+    strokes += [Stroke(found.x, "--", found.y, style) for found, style in first_of(gaps, _OPEN, -(-most // 2))]
+    changed = [*getattr(result.checks.get("invariance"), "unstable", ())]
+    changed += [failure.node for failure in getattr(result.checks.get("interventions"), "failures", ())]
+    return draw_graph(result.graph, ax, result.headline, strokes, dict.fromkeys(changed, _CHANGED))
+
+
+def finding_sizes(result: Audit, ax: Axes | None, *, most: int = MOST_ROWS) -> Axes:
+    rows = []
+    for found in result.findings[:most]:
+        x, y = shortened(found.x, 30), shortened(found.y, 30)
+        label = f"{x} {found.mark} {y}" if found.mark else f"no edge: {x}, {y}"
+        style = _POINTS[found.status]._replace(meaning=found.status.capitalize())
+        rows.append(Row(label, found.effect_size, style, found.interval))
+    return draw_sizes(rows, ax, result.headline, total=len(result.findings), tolerance=result.tolerance, level="its")
