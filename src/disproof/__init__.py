@@ -2,6 +2,7 @@
 
 from disproof import datasets
 from disproof.adapters import Graph, as_graph, lagged
+from disproof.audit import Audit, audit
 from disproof.checks.blanket import BlanketTest, test_blanket
 from disproof.checks.graph_test import GraphTest, test_graph
 from disproof.checks.holdout import HoldoutTest, test_holdout
@@ -15,6 +16,7 @@ from disproof.independence import GCM
 
 __all__ = [
     "GCM",
+    "Audit",
     "BlanketTest",
     "Edit",
     "EffectRange",
@@ -28,6 +30,7 @@ __all__ = [
     "Repair",
     "Sensitivity",
     "as_graph",
+    "audit",
     "datasets",
     "effect_range",
     "lagged",

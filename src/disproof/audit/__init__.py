@@ -1,0 +1,7 @@
+"""Every check that the inputs allow, and the conclusion drawn from them."""
+
+from disproof.audit.call import audit
+from disproof.audit.findings import Finding
+from disproof.audit.result import Audit
+
+__all__ = ["Audit", "Finding", "audit"]

@@ -1,0 +1,99 @@
+"""What a graph claims in rows that pool regimes and environments.
+
+It claims nothing about the pool. A regime changes its targets and a site may shift every root at once, so either
+label is a common cause that the graph does not draw. Claims and effects therefore use the baseline rows, with the
+environment held fixed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from disproof.adapters import Graph
+from disproof.checks.groupings import rows_with
+from disproof.independence import Engine, Outcomes
+from disproof.independence.foreign import CausalLearnTest
+from disproof.study import Study
+from disproof.table import MIN_ROWS, Column
+from disproof.wording import counted, listing
+
+
+class WithinEngine(Engine):
+    """An engine that holds the columns `labels` fixed in every claim."""
+
+    labels: tuple[Hashable, ...] = ()
+
+    def run(self, claims: Sequence[Sequence[Any]], *, strength_only: bool = False) -> Outcomes:
+        if self.labels:
+            sets = {given: tuple(dict.fromkeys((*given, *self.labels))) for given in {claim[2] for claim in claims}}
+            claims = [(claim[0], claim[1], sets[claim[2]]) for claim in claims]
+        return super().run(claims, strength_only=strength_only)
+
+
+def on_rows(study: Study, rows: np.ndarray) -> Study:
+    """The study on the rows of a mask."""
+    return study if rows.all() else Study(study.source, study.engine.on(study.table.take(rows)))
+
+
+def with_graph(study: Study, graph: Graph) -> Study:
+    """The study of another graph, with the answers found so far."""
+    return Study(replace(study.source, graph=graph), study.engine)
+
+
+def with_labels(study: Study, labels: Sequence[Hashable], test: Any) -> Study:
+    """The study with `labels` held fixed."""
+    engine = WithinEngine(study.table, test, n_jobs=study.engine.n_jobs, progress=study.engine.progress)
+    table = study.table
+    if isinstance(engine.test, CausalLearnTest):
+        # These read labels as numbers, and a straight line through three sites does not hold them fixed.
+        flags = [flag for label in labels for flag in _flags(table.columns[label])]
+        table, labels = table.with_columns(*flags), [flag.name for flag in flags]
+    engine.seed, engine.labels = study.engine.seed, tuple(labels)
+    return Study(study.source, engine.on(table))
+
+
+def _flags(column: Column) -> list[Column]:
+    codes = range(1, len(column.levels or ()))
+    return [Column((column.name, "level", code), (column.values == code).astype(float)) for code in codes]
+
+
+def ordinary_rows(
+    study: Study, environments: Sequence[Hashable], regime: Hashable | None, baseline: Any
+) -> tuple[Study, tuple[Hashable, ...], list[str]]:
+    """The study in which the graph's own claims should hold, the labels that it holds fixed, and notes on both.
+
+    A label that is a node is left to the graph, which draws what it acts on.
+    """
+    nodes, notes = set(study.graph.nodes), []
+    if regime is not None and regime not in nodes and baseline is not None:
+        rows = rows_with(study.table, regime, [baseline])
+        if MIN_ROWS <= rows.sum() < len(rows):
+            study = on_rows(study, rows)
+            notes.append(
+                f"Independences and effects use the {counted(int(rows.sum()), 'row')} in which {regime} is {baseline}, "
+                "because an experiment changes the graph."
+            )
+    columns = dict.fromkeys([*environments, *([] if regime is None else [regime])])
+    labels = tuple(name for name in columns if name not in nodes and not study.table.columns[name].constant)
+    if labels:
+        notes.append(f"Independences and effects hold {listing(labels)} fixed, as it may shift several causes at once.")
+    return with_labels(study, labels, study.engine.test), labels, notes
+
+
+def with_common_causes(graph: Graph, labels: Sequence[Hashable]) -> Graph:
+    """The graph with each label drawn as a cause of every node, so that every valid adjustment holds it fixed."""
+    if not labels:
+        return graph
+    # An ancestral graph allows no arrowhead at an undirected edge.
+    undirected = [edge[::2] for edge in graph.edges if edge[1] == "--" and graph.kind in ("mag", "pag")]
+    selected = {end for ends in undirected for end in ends}
+    nodes, edges = list(graph.nodes), list(graph.edges)
+    for label in labels:
+        edges += [(label, "--" if node in selected else "->", node) for node in nodes if node not in graph.selection]
+        nodes.append(label)
+        selected.update([label] if undirected else [])
+    return graph.replace(nodes=nodes, edges=edges, kind="pdag" if graph.kind == "cpdag" else graph.kind)

@@ -1,0 +1,61 @@
+"""`audit` on 3,000 rows of the plant, with three sites and three events, at an overall alpha of 0.05.
+
+A fault counts as named if the summary blames the expected check and node. The random graphs have eight nodes, and
+their three sites shift every root, so that the pooled rows break the graph's claims.
+"""
+
+from functools import partial
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from benchmarks.figures import rate, repeat
+from support import tool
+
+from disproof import audit
+
+TITLE = "The audit: false alarms and detection"
+
+
+def plant_audit(seed, sensor=False, **traps):
+    simulator = tool("plant")
+    plant = simulator.make_plant(seed, sites=3, events=True, **traps)
+    graph = simulator.sensor_graph(plant) if sensor else plant.graph
+    return audit(graph, plant.data, environment="site", regime="event", targets=plant.events, baseline="baseline")
+
+
+def false_alarm(seed, **traps):
+    return plant_audit(seed, **traps).rejected
+
+
+def caught(seed, check, node, **traps):
+    result = plant_audit(seed, **traps)
+    lines = result.summary().splitlines()
+    return result.rejected, any(f"The {check} check fails" in line and node in line for line in lines)
+
+
+def shifted_roots(seed, rows=900):
+    rng, graph, columns = np.random.default_rng(seed), nx.DiGraph(), {}
+    site = np.arange(rows) * 3 // rows
+    for node in range(8):
+        parents = [other for other in range(node) if rng.random() < 0.25]
+        graph.add_node(node)
+        graph.add_edges_from((parent, node) for parent in parents)
+        drive = sum(rng.choice([-1, 1]) * (np.tanh(columns[parent]) + 0.4 * columns[parent]) for parent in parents)
+        columns[node] = rng.normal(size=rows) + (drive if parents else rng.normal(size=3)[site])
+    return audit(graph, pd.DataFrame({**columns, "site": site}), environment="site").rejected
+
+
+def run(quick):
+    runs = 3 if quick else 200
+    yield rate("True plant rejected", repeat(false_alarm, runs), at_most=0.075)
+    persistent = partial(false_alarm, persistence=0.9)
+    yield rate("True plant rejected, persistence 0.9", repeat(persistent, 2 if quick else 100), at_most=0.075)
+    yield rate("True random graph rejected, every root shifted", repeat(shifted_roots, runs), at_most=0.075)
+    for name, trial in (
+        ("Sensor graph", partial(caught, check="interventions", node="temperature_sensor", sensor=True)),
+        ("Hidden hardness", partial(caught, check="invariance", node="energy", hidden_hardness=1.0)),
+    ):
+        rejected, named = zip(*repeat(trial, runs))
+        yield rate(f"{name} caught", rejected, at_least=0.95)
+        yield rate(f"{name}: the text names the check and the node", named, at_least=0.95)
