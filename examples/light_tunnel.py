@@ -5,6 +5,7 @@ Run as ``python light_tunnel.py [folder]``; the last audit is saved there, or in
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import disproof
@@ -33,6 +34,8 @@ def examine(title, graph, tunnel):
 def main(folder="."):
     tunnel = disproof.datasets.light_tunnel(conditions=True)
     print(tunnel)
+    # The first 1,500 rows of each run are enough, and keep this quick.
+    tunnel = replace(tunnel, data=tunnel.data.groupby(tunnel.regime).head(1500))
     examine("The published graph", tunnel.graph, tunnel)
 
     # The two sensors at each position share noise. Neither causes the other, so draw a hidden common cause.

@@ -7,6 +7,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 import disproof
 from disproof import Knowledge, as_graph, audit
@@ -172,6 +174,7 @@ def test_knowledge_rules_out_an_arrow_that_the_data_would_pass():
     assert [(found.subject, found.check) for found in result.ruled_out] == [("a -> b", "knowledge")]
     assert "reverse a -> b" in result.decision
     assert result.to_dict()["checks"]["knowledge"]["violations"][0]["x"] == "a"
+    assert "×" in [text.get_text() for text in result.checks["knowledge"].plot(Figure().subplots()).findobj(Text)]
 
 
 def test_known_meter_error_enters_the_answer():

@@ -243,7 +243,7 @@ class _Judge:
         return "supported", "graph", f"any dependence{given} is below {most:.2f}"
 
     def _on_edge(self, edge: Edge) -> _Ruling:
-        u, mark, v = edge
+        u, _, v = edge
         ends = frozenset((u, v))
         if ruling := self._on_any(ends):
             return ruling
