@@ -104,13 +104,23 @@ def test_gcm_takes_a_classifier_for_labels():
         outcome(data, GCM(LogisticRegression()))
 
 
-def test_default_score_is_the_robust_lagrange_multiplier():
-    """For two-valued columns within strata, the default test is one robust score that OLS can reproduce."""
-    data = labels(500, 2, columns="xya").astype(float)
+def test_default_score_is_near_the_mantel_haenszel_test_for_two_valued_columns():
+    data = labels(2000, 2, columns="xya").astype(float)
+    data.loc[:150, "y"] = data.x
+    tables = [pd.crosstab(rows.x, rows.y).to_numpy() for _, rows in data.groupby("a")]
+    expected = sm.stats.StratifiedTable(tables).test_null_odds().statistic
+    assert outcome(data, "auto", ("x", "y", ("a",))).statistic[0] == pytest.approx(expected, rel=2e-3)
+
+
+def test_default_score_is_the_robust_lagrange_multiplier_for_numbers():
+    """Bounded noise is not clipped, so the value-against-value score can be rebuilt with OLS."""
+    x, y, a = np.random.default_rng(0).random((3, 2000))
+    data = pd.DataFrame({"x": x + a.round(), "y": y + 0.02 * np.sign(x - 0.5) + 0.1 * x + a.round(), "a": a.round()})
     products = residuals(data.x, data.a) * residuals(data.y, data.a)
-    sizes = data.groupby("a").a.transform("size")
-    statistic = products.sum() ** 2 / (products**2 * sizes / (sizes - 1)).sum()
-    assert outcome(data, "auto", ("x", "y", ("a",))).p_value[0] == pytest.approx(stats.chi2.sf(statistic, 1))
+    found = outcome(data, "auto", ("x", "y", ("a",)))
+    assert (found.statistic[0], found.dof[0]) == pytest.approx(
+        (products.sum() ** 2 / (products @ products), 1), rel=0.01
+    )
 
 
 def test_cluster_variance_is_statsmodels_for_equal_clusters():

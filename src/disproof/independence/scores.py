@@ -17,6 +17,7 @@ from disproof.independence.workspace import Workspace
 
 LEAST_SPARE_ROWS = 3
 _RIDGE = 1e-10
+_MOST_TERMS_BY_CELL = 64
 # The row-wise statistic may exceed the one for shuffled rows by this factor.
 _GUARD = 1.4
 _MOST_ENTRIES = 500_000  # of covariance matrices, held at once
@@ -31,7 +32,7 @@ class Residuals:
     """One column's features, one to a row, after a conditioning set has been fitted to them.
 
     `roles` are the spans of rows that can be paired. `variance_left` is the share of the column's
-    variance that the fit left; `fitted` is the rest of its first feature.
+    variance that the fit left; `fitted` is the rest of its first feature, where the fit did all the explaining.
     """
 
     block: np.ndarray
@@ -55,6 +56,15 @@ class Residuals:
         """The Gram matrix within each cell of the fit, with the cells last."""
         size = len(self.block)
         return self.fit.cell_sums((self.block[:, None] * self.block).reshape(size**2, -1)).reshape(size, size, -1)
+
+    @cached_property
+    def expected_size(self) -> np.ndarray:
+        """For a two-valued column, the spread that each row's fitted probability implies; for others, `block`."""
+        if len(self.block) > 1 or self.fitted is None:
+            return self.block
+        values = self.fitted + self.block[0]
+        variances = ((self.fitted - values.min()) * (values.max() - self.fitted)).clip(0)
+        return np.sqrt(variances * (self.gram[0, 0] / (variances.sum() + 1e-300)))[None]
 
     @cached_property
     def spectrum(self) -> np.ndarray:
@@ -188,28 +198,42 @@ def _collect(space: Workspace, left: Residuals, right: Residuals, pairing: Pairi
     terms = pairing.products(left.block, right.block)
     totals = terms.sum(axis=1)
     extra = () if space.dependence is None else space.dependence.collect(left, right, pairing, terms, shard)
-    scale = 1 / fit.shrinkage
-    if fit.cells is None:
-        scale *= fit.n_rows / (fit.n_rows - 1)
-    else:
-        terms *= fit.cell_weights
-    rowwise = terms @ terms.T * scale
+    rowwise = _covariance(terms, fit)
 
     # The covariance if rows were shuffled within cells. It remembers rare pairs of levels that no row shows.
     ours, theirs = (pairing.left[:, None], pairing.left), (pairing.right[:, None], pairing.right)
-    if left.discrete and right.discrete and fit.cells is not None and len(terms) <= 64:
+    by_cell = left.discrete and right.discrete and fit.cells is not None and len(terms) <= _MOST_TERMS_BY_CELL
+    if by_cell:
         shuffled = (left.cell_grams[ours] * right.cell_grams[theirs]) @ (1 / np.maximum(fit.cell_sizes - 1, 1))
         shuffled /= fit.shrinkage
     else:
         shuffled = left.gram[ours] * right.gram[theirs] / max(fit.spare_rows, 1)
-    facts = np.array([fit.spare_rows, left.variance_left * fit.n_rows, right.variance_left * fit.n_rows])
+
+    # Among rare levels, the few rows that show a dependence also swell the row-wise covariance, and so hide it.
+    # Where the covariance under independence is known, two parts of it to one match the likelihood ratio.
+    discrete = left.discrete or right.discrete
+    if discrete and left.fitted is not None:
+        if not fit.rank and (by_cell or fit.cells is None):
+            rowwise = (rowwise + 2 * shuffled) / 3
+        elif len(left.block) == 1 or len(right.block) == 1:
+            expected = pairing.products(left.expected_size, right.expected_size)
+            rowwise = (rowwise + 2 * _covariance(expected, fit)) / 3
+    facts = np.array([fit.spare_rows, left.variance_left * fit.n_rows, right.variance_left * fit.n_rows, discrete])
     return (totals, rowwise, shuffled, left.gram, right.gram, facts, *extra)
+
+
+def _covariance(terms: np.ndarray, fit: Projection) -> np.ndarray:
+    """The covariance of the sums of `terms` over independent rows. Overwrites them."""
+    if fit.cells is None:
+        return np.asarray(terms @ terms.T * (fit.cell_weights**2 / fit.shrinkage))
+    terms *= fit.cell_weights
+    return np.asarray(terms @ terms.T / fit.shrinkage)
 
 
 def _evaluate(space: Workspace, claims: list[int], pairing: Pairing, sums: Sums) -> Scores:
     totals, rowwise, shuffled, left_gram, right_gram, facts = sums[:6]
     spare_rows = np.maximum(facts[:, :1], 1)
-    obstacle = np.where(facts[:, 1:].min(axis=1) <= DETERMINED * space.n_rows, Obstacle.DETERMINED, Obstacle.NONE)
+    obstacle = np.where(facts[:, 1:3].min(axis=1) <= DETERMINED * space.n_rows, Obstacle.DETERMINED, Obstacle.NONE)
     obstacle[facts[:, 0] < LEAST_SPARE_ROWS] = Obstacle.FEW_ROWS
 
     pooled = left_gram[:, pairing.left[:, None], pairing.left] * right_gram[:, pairing.right[:, None], pairing.right]
@@ -245,7 +269,8 @@ def _evaluate(space: Workspace, claims: list[int], pairing: Pairing, sums: Sums)
         scale_dof = pairing.sizes / (pairing.real / term_dof[:, pairing.members]).sum(axis=2)
 
     # Products of correlated residuals spread more than Fisher's z does, by 1 + 2r² for normal ones.
-    unevenness = (plain + 1e-3) / (np.where(wide, plain, robust) + 1e-3) / (1 + 2 * squared_correlation * ~wide)
+    unevenness = (plain + 1e-3) / (np.where(wide, plain, robust) + 1e-3)
+    unevenness /= 1 + 2 * squared_correlation * (facts[:, 3:] == 0)
     error = np.sqrt(unevenness.clip(0.5) * inflation / spare_rows)
     return Scores(
         claims, pairing, obstacle, spare_rows, totals, (left_gram, right_gram), directions[2],
