@@ -45,3 +45,4 @@ nav:
       - datasets.md
       - scoreboard.md
       - architecture.md
+exclude_docs: images/make.py

@@ -1,8 +1,11 @@
-"""Checks on the options that every call shares."""
+"""The options that every call shares: their checks, and what the seed governs."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import math
+import random
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any, Union
 
@@ -34,6 +37,20 @@ def check_count(option: str, value: Any, least: int = 1) -> int:
     return int(value)
 
 
+def check_number(option: str, value: Any) -> float:
+    """`value` as a finite float."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{option} must be a number; got {value!r}.")
+    if not math.isfinite(value):
+        raise ValueError(f"{option} must be finite; got {value!r}.")
+    return float(value)
+
+
+def check_switch(option: str, value: Any) -> None:
+    if not isinstance(value, (bool, np.bool_)):
+        raise TypeError(f"{option} must be True or False; got {value!r}.")
+
+
 def check_choice(option: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{option} must be one of {listing(map(repr, choices))}; got {value!r}.")
@@ -47,3 +64,16 @@ def seed_from(rng: Seed) -> int:
         return int(np.random.default_rng(rng).integers(2**31))
     except (TypeError, ValueError):
         raise TypeError(f"rng must be a non-negative integer or a numpy Generator; got {rng!r}.") from None
+
+
+@contextmanager
+def seeded_globals(seed: int) -> Iterator[None]:
+    """Other libraries draw on the global generators: make them repeat, and leave no trace."""
+    states = np.random.get_state(), random.getstate()  # noqa: NPY002
+    np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(states[0])  # noqa: NPY002
+        random.setstate(states[1])

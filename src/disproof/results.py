@@ -86,7 +86,9 @@ class Result:
 
     def _repr_html_(self) -> str:
         table = self.to_frame().to_html(max_rows=20, float_format="{:.3g}".format, index=False)
-        return f'<div class="tex2jax_ignore mathjax_ignore"><p style="white-space:pre-wrap">{html.escape(repr(self))}</p>{table}</div>'
+        text = f'<p style="white-space:pre-wrap">{html.escape(repr(self))}</p>'
+        # The classes keep a notebook from reading "$x$" in a name as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{text}{table}</div>'
 
 
 class CheckResult(Result):

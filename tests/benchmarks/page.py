@@ -1,11 +1,25 @@
 """The scoreboard page, written from the kept figures."""
 
 import json
+import re
 from collections import Counter
 
 from support import ROOT
 
 FIRST = ("false_alarms", "power", "speed")
+# For the README: its wording, the study, and how the figure's name starts.
+HEADLINES = (
+    ("True graphs rejected, over seven families of data", "false_alarms", "All seven"),
+    ("A faint omitted arrow found: linear data", "power", "linear"),
+    ("A faint omitted arrow found: curved, mixed data", "power", "mixed"),
+    ("Speed-up over dowhy's `falsify_graph`, both at their defaults", "hosts_speed", "Five nodes"),
+    ("Speed-up over causal-learn's `rcit`, one test", "hosts_speed", "One call: rcit"),
+    (
+        "Speed-up over ergodic, partial correlation at 100 nodes",
+        "speed",
+        "Partial correlation, 100 nodes: speed-up over e",
+    ),
+)
 OPENING = """# Scoreboard
 
 Every measured figure, misses included. This page is generated; to measure again, run
@@ -54,3 +68,18 @@ def write(results):
         ]
         lines += ["", "| Figure | Measured | Runs | Target | |", "|---|---|---|---|---|", *map(_row, study["figures"])]
     (ROOT / "docs" / "scoreboard.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    _write_headlines(studies)
+
+
+def _write_headlines(studies):
+    rows = ["| Figure | Measured |", "|---|---|"]
+    for words, name, start in HEADLINES:
+        figures = [
+            figure for figure in studies.get(name, {"figures": []})["figures"] if figure["what"].startswith(start)
+        ]
+        rows += [f"| {words} | {figure['value'].split(' (')[0]} |" for figure in figures[:1]]
+    readme, block = ROOT / "README.md", "\n".join(["<!-- figures -->", *rows, "<!-- /figures -->"])
+    text = re.sub(
+        r"<!-- figures -->.*<!-- /figures -->", lambda _: block, readme.read_text(encoding="utf-8"), flags=re.S
+    )
+    readme.write_text(text, encoding="utf-8")

@@ -218,3 +218,11 @@ def test_a_huge_class_asks_for_few_claims():
 def test_bad_input(change, options, error, words):
     with pytest.raises(error, match=words):
         effect_range(TRIANGLE, triangle(0).assign(**change), **{"treatment": "x", "outcome": "y", **options})
+
+
+def test_an_ordered_category_keeps_its_direction():
+    rng = np.random.default_rng(0)
+    high = rng.random(400) < 0.5
+    dose = pd.Categorical(np.where(high, "high", "low"), ["low", "high"], ordered=True)
+    found = effect_range(["dose -> y"], {"dose": dose, "y": 2 * high + rng.normal(size=400)}, "dose", "y")
+    assert found.effects[0].estimate == pytest.approx(2, abs=0.3)

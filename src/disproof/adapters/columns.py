@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
-
-import numpy as np
-import pandas as pd
+from collections.abc import Hashable, Sequence
 
 from disproof.adapters.draft import Draft, default_names
 from disproof.wording import counted, listing
@@ -33,21 +29,6 @@ def match_columns(draft: Draft, columns: Sequence[Hashable]) -> tuple[Renaming, 
         named = set(columns)
         return {node: spelled[node] for node in draft.nodes if node in spelled and node not in named}, ()
     return {}, ()
-
-
-def as_frame(data: Any, names: Sequence[Hashable]) -> pd.DataFrame:
-    """`data` as a DataFrame; a bare array's columns are `names`."""
-    if isinstance(data, np.ndarray) and data.dtype.names is None:
-        if data.ndim != 2 or data.shape[1] != len(names):
-            raise ValueError(f"An array needs one column for each of {listing(names)}; got shape {data.shape}.")
-        return pd.DataFrame(data, columns=pd.Index(names, tupleize_cols=False))
-    if hasattr(data, "to_pandas"):
-        data = data.to_pandas()
-    if isinstance(data, (Mapping, np.ndarray)):
-        data = pd.DataFrame(data)
-    if not isinstance(data, pd.DataFrame):
-        raise TypeError(f"data must be a DataFrame, a dict of columns or an array; got {type(data).__name__}.")
-    return data
 
 
 def _by_position(nodes: list[str], columns: Sequence[Hashable], latent: set) -> tuple[Renaming, tuple[str, ...]]:

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import copy
-import random
 import warnings
-from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -18,6 +16,7 @@ import pandas as pd
 from disproof.adapters.draft import Draft, is_instance
 from disproof.adapters.networkx_graphs import MECHANISM, read_networkx, restore_networkx, with_hidden_causes
 from disproof.graphs import MixedGraph, edge_text
+from disproof.options import seeded_globals
 from disproof.wording import listing
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ def assign_mechanisms(model: ProbabilisticCausalModel, nodes: Iterable[Hashable]
         family = [node, *model.graph.pred[node]]
         if absent := [repr(name) for name in family if name not in data.columns]:
             raise ValueError(f"A gcm model needs a column for every node, and data has none for {listing(absent)}.")
-        with _seeded_globals():
+        with seeded_globals(0):
             auto.assign_causal_mechanism_node(model, node, data[family].dropna(), auto.AssignmentQuality.GOOD)
 
 
@@ -109,16 +108,3 @@ def _restore_causal_model(original: Any, graph: MixedGraph, data: pd.DataFrame |
         missing_nodes_as_confounders=original._missing_nodes_as_confounders,
         **original._other_variables,
     )
-
-
-@contextmanager
-def _seeded_globals() -> Iterator[None]:
-    """dowhy draws from, and reseeds, the global generators. Make that repeatable, then put them back."""
-    numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
-    np.random.seed(0)  # noqa: NPY002
-    random.seed(0)
-    try:
-        yield
-    finally:
-        np.random.set_state(numpy_state)  # noqa: NPY002
-        random.setstate(python_state)

@@ -10,7 +10,7 @@ from typing import Any
 import networkx as nx
 
 from disproof.adapters.causallearn_graphs import read_causallearn
-from disproof.adapters.columns import Renaming, as_frame, match_columns
+from disproof.adapters.columns import Renaming, match_columns
 from disproof.adapters.dowhy_models import read_dowhy
 from disproof.adapters.draft import Draft, Restorer
 from disproof.adapters.graph import Graph
@@ -19,6 +19,7 @@ from disproof.adapters.networkx_graphs import read_networkx
 from disproof.adapters.text import read_text
 from disproof.adapters.text.edges import read_edge_list
 from disproof.graphs import Edge, MixedGraph
+from disproof.table import as_frame
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,10 @@ from disproof.adapters import Graph
 from disproof.audit.checks import Checks, NotRun
 from disproof.audit.rows import with_common_causes, with_graph
 from disproof.effects import EffectRange, check_effect_range, check_sensitivity
-from disproof.effects.question import check_number, measured_column
-from disproof.effects.robustness import _check_variances
+from disproof.effects.question import measured_column
+from disproof.effects.robustness import check_variances
 from disproof.graphs import Node
+from disproof.options import check_number
 from disproof.study import Study
 
 
@@ -35,7 +36,7 @@ def read_query(study: Study, treatment: Any, outcome: Any, threshold: Any, error
     if treatment == outcome:
         raise ValueError(f"treatment and outcome must name two different nodes; got {treatment!r} twice.")
     threshold = None if threshold is None else check_number("threshold", threshold)
-    return Query(treatment, outcome, threshold, _check_variances(study, error_variance))
+    return Query(treatment, outcome, threshold, check_variances(study, error_variance))
 
 
 def estimate_effects(

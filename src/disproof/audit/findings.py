@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from disproof.adapters import Graph
 from disproof.audit.checks import Checks, failure_text
+from disproof.checks.holdout import STEADY
 from disproof.checks.implications import Implication
 from disproof.checks.interventions import Prediction, Shift
 from disproof.checks.knowledge import Knowledge
@@ -23,7 +24,6 @@ _Ruling = tuple[Status, str, str]
 
 # A test that leaves room for a moderate dependence could not really have failed the claim.
 _WIDEST_GAP = 0.3
-_RECURS = 0.8
 # In half-widths of its interval: how far a cause must have been pushed for a still neighbour to mean something.
 _CLEAR_PUSH = 1.5
 
@@ -253,7 +253,7 @@ class _Judge:
             return "unsettled", "pairs", "these rows cannot test it apart from the other paths between its ends"
         if doubt := next(self._doubts(edge), None):
             return "unsettled", *doubt
-        if self._recurrence and (share := self._recurrence.get(ends, 0)) < _RECURS:
+        if self._recurrence and (share := self._recurrence.get(ends, 0)) < STEADY:
             return "unsettled", "holdout", f"the search finds it in only {share:.0%} of resamples"
         return self._on_direction(edge)
 

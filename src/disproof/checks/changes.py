@@ -14,7 +14,6 @@ from disproof.study import Study
 from disproof.wording import listing
 
 SHOWN = 5
-TRIVIAL = 0.1
 NO_SHIELD = "no measured set shields it from the change in every graph of this kind"
 _LINEAR_TESTS = ("partial_correlation", "degenerate_gaussian")
 

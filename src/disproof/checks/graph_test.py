@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from disproof.adapters import Graph
-from disproof.checks.implications import Implication, Pair, implications_frame, judge, untested_notes
+from disproof.checks.implications import TRIVIAL, Implication, Pair, implications_frame, judge, untested_notes
 from disproof.checks.traces import read_traces, with_traces
 from disproof.independence import FisherC
 from disproof.options import Seed, check_choice, check_share, check_tolerance
@@ -18,7 +18,6 @@ from disproof.study import Study, open_study
 from disproof.wording import counted, p_text
 
 _SHOWN = 5
-_TRIVIAL = 0.1
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,8 +88,8 @@ class GraphTest(CheckResult):
         lines += [f"  {claim.describe()}" for claim in shown]
         if len(failed) > _SHOWN:
             lines.append(f"  and {len(failed) - _SHOWN:,} more in to_frame()")
-        if self.tolerance is None and max(claim.effect_size for claim in failed or shown) < _TRIVIAL:
-            lines.append(f"Next: every violation is trivial in size. If that is acceptable, pass tolerance={_TRIVIAL}.")
+        if self.tolerance is None and max(claim.effect_size for claim in failed or shown) < TRIVIAL:
+            lines.append(f"Next: every violation is trivial in size. If that is acceptable, pass tolerance={TRIVIAL}.")
         else:
             lines.append(
                 f"Next: look for a missing arrow or a hidden common cause between {shown[0].x} and {shown[0].y}, "

@@ -26,7 +26,7 @@ from disproof.table.splitting import resample_rows, split_rows, split_unit
 from disproof.wording import counted
 
 Search = Callable[[pd.DataFrame], Any]
-_STABLE = 0.8
+STEADY = 0.8  # the share of resamples in which a steady edge recurs
 
 
 class EdgeStability(NamedTuple):
@@ -94,15 +94,15 @@ class HoldoutTest(CheckResult):
         ]
         drawn = [edge for edge in self.edge_stability if edge.mark]
         if drawn:
-            steady = [edge for edge in drawn if edge.frequency >= _STABLE]
+            steady = [edge for edge in drawn if edge.frequency >= STEADY]
             lines.append(
-                f"{len(steady):,} of its {counted(len(drawn), 'edge')} recur in at least {_STABLE:.0%} "
+                f"{len(steady):,} of its {counted(len(drawn), 'edge')} recur in at least {STEADY:.0%} "
                 f"of {counted(self.n_resamples, 'resample')}."
             )
         doubts = {
-            "Edges that come and go": [edge for edge in drawn if edge.frequency < _STABLE],
+            "Edges that come and go": [edge for edge in drawn if edge.frequency < STEADY],
             "Arrows whose direction comes and goes": [
-                edge for edge in drawn if edge.mark in ("->", "o->") and edge.forward < _STABLE <= edge.frequency
+                edge for edge in drawn if edge.mark in ("->", "o->") and edge.forward < STEADY <= edge.frequency
             ],
             "Missing here, but found in most resamples": [
                 edge for edge in self.edge_stability if not edge.mark and edge.frequency > 0.5

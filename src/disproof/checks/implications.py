@@ -17,6 +17,7 @@ from disproof.wording import counted, listing, p_text
 
 Status = Literal["violated", "not rejected", "within tolerance", "inconclusive"]
 Pair = tuple[Hashable, Hashable]
+TRIVIAL = 0.1
 _STATUSES = np.array(["not rejected", "within tolerance", "inconclusive", "violated"], dtype=object)
 
 
@@ -52,7 +53,9 @@ class Implication(NamedTuple):
 
 def size_word(effect_size: float) -> str:
     """Cohen's words for a correlation."""
-    return ("trivial", "small", "moderate", "large")[int(np.searchsorted([0.1, 0.3, 0.5], effect_size, side="right"))]
+    return ("trivial", "small", "moderate", "large")[
+        int(np.searchsorted([TRIVIAL, 0.3, 0.5], effect_size, side="right"))
+    ]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from disproof.adapters import Graph
 from disproof.checks.changes import (
     NO_SHIELD,
     SHOWN,
-    TRIVIAL,
     aspect_text,
     departure_notes,
     fits_lines,
@@ -22,6 +21,7 @@ from disproof.checks.changes import (
     reason_notes,
 )
 from disproof.checks.groupings import check_level, label_environments, levels_of, read_targets, rows_with
+from disproof.checks.implications import TRIVIAL
 from disproof.checks.settling import Settled, open_edges, with_consequences
 from disproof.checks.shields import Given, Shields
 from disproof.checks.traces import read_traces, with_traces

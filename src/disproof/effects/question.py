@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -81,19 +79,5 @@ def _as_number(study: Study, role: str, node: Node) -> tuple[Column, Levels | No
             f"The {role} {node!r} has {len(column.levels)} labels ({listing(map(repr, node_order(column.levels)))}), "
             "so the effect is not one number. Recode it as two groups, or as numbers if its levels are amounts."
         )
-    base, other = node_order(column.levels)
+    base, other = sorted(column.levels, key=column.ranking.index) if column.ranking else node_order(column.levels)
     return Column(node, np.abs(column.values - column.levels.index(base))), (base, other)
-
-
-def check_number(option: str, value: Any) -> float:
-    """`value` as a finite float."""
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{option} must be a number; got {value!r}.")
-    if not math.isfinite(value):
-        raise ValueError(f"{option} must be finite; got {value!r}.")
-    return float(value)
-
-
-def check_switch(option: str, value: Any) -> None:
-    if not isinstance(value, (bool, np.bool_)):
-        raise TypeError(f"{option} must be True or False; got {value!r}.")

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from disproof.effects.cases import Case, Pair, find_cases, narrowed, relevant_nodes
-from disproof.effects.question import Question, ask, check_number, check_switch
+from disproof.effects.question import Question, ask
 from disproof.effects.range_result import Decision, Effect, EffectRange, Experiment, Unidentified
 from disproof.effects.support import check_nearby_claims, compare_sets
 from disproof.graphs import Node, node_order
 from disproof.independence import combined
 from disproof.independence.slopes import NoSlopeError
-from disproof.options import Seed, check_share, check_tolerance
+from disproof.options import Seed, check_number, check_share, check_switch, check_tolerance
 from disproof.progress import progress_bar
 from disproof.study import Study, open_study
 from disproof.wording import counted
@@ -52,7 +52,7 @@ def effect_range(
     graph, data
         As in `test_graph`. The graph may be of any kind.
     treatment, outcome : node
-        Columns of numbers, or of two labels, of which the later in sorted order counts as 1.
+        Columns of numbers, or of two labels, of which the later in sorted or category order counts as 1.
     threshold : float, optional
         The effect above which you would act. The result says whether all graphs decide alike.
     linear : bool

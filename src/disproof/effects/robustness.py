@@ -10,11 +10,11 @@ import numpy as np
 
 from disproof.effects.cases import Case, causal_nodes, find_cases, narrowed
 from disproof.effects.confounding import Benchmark, Drift, benchmark, drift, robustness_values
-from disproof.effects.question import Question, ask, check_number, check_switch, measured_column
+from disproof.effects.question import Question, ask, measured_column
 from disproof.effects.sensitivity_result import Sensitivity
 from disproof.graphs import MixedGraph, Node, node_order
 from disproof.independence.slopes import NoSlopeError, Slope
-from disproof.options import Seed, check_share
+from disproof.options import Seed, check_number, check_share, check_switch
 from disproof.progress import progress_bar
 from disproof.study import Study, open_study
 from disproof.wording import listing
@@ -106,7 +106,7 @@ def check_sensitivity(
 ) -> Sensitivity:
     """`sensitivity` on a study that is already open. Raises ValueError if the rows cannot give the effect."""
     target = 0.0 if threshold is None else check_number("threshold", threshold)
-    question, variances = ask(study, treatment, outcome), _check_variances(study, error_variance)
+    question, variances = ask(study, treatment, outcome), check_variances(study, error_variance)
     graph, notes = _with_stand_ins(narrowed(study.graph, knowledge), variances.keys() - {treatment, outcome})
     sets = _candidate_sets(study, graph, question, adjustment, linear, notes)
     shared: dict[str, Any] = {
@@ -150,7 +150,7 @@ def check_sensitivity(
     )
 
 
-def _check_variances(study: Study, error_variance: Any) -> dict[Node, float]:
+def check_variances(study: Study, error_variance: Any) -> dict[Node, float]:
     if error_variance is None:
         return {}
     if not hasattr(error_variance, "items"):

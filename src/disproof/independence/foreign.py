@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import random
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -17,6 +15,7 @@ from disproof.independence.base import Haste, IndependenceTest
 from disproof.independence.flexible import flexible_records
 from disproof.independence.outcomes import Obstacle, Statement, blank_records
 from disproof.independence.workspace import Workspace
+from disproof.options import seeded_globals
 from disproof.table import MIN_ROWS, Column
 
 
@@ -54,7 +53,7 @@ class _ForeignTest(IndependenceTest):
         return records
 
     def _checked(self, columns: Sequence[Column], seed: int) -> float:
-        with _seeded_globals(seed):
+        with seeded_globals(seed):
             p_value = self._p_value(columns)
         if p_value is None:
             return np.nan
@@ -125,16 +124,3 @@ def _independent_rows(space: Workspace, inflation: float) -> np.ndarray | slice:
         return np.flatnonzero(np.diff(clusters, prepend=-1))
     # At this spacing a series that inflates a variance k times keeps about a twentieth of the excess.
     return slice(None, None, max(1, round(2 * inflation - 1)))
-
-
-@contextmanager
-def _seeded_globals(seed: int) -> Iterator[None]:
-    """Other libraries' tests draw on the global generators: make them repeat, and leave no trace."""
-    states = np.random.get_state(), random.getstate()  # noqa: NPY002
-    np.random.seed(seed)  # noqa: NPY002
-    random.seed(seed)
-    try:
-        yield
-    finally:
-        np.random.set_state(states[0])  # noqa: NPY002
-        random.setstate(states[1])

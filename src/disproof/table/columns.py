@@ -32,6 +32,7 @@ class Column:
     levels: tuple[Any, ...] | None = None
     # The caller's type for whole numbers and flags, in which their own tests get them back.
     dtype: np.dtype | None = None
+    ranking: tuple[Any, ...] | None = None  # the labels of an ordered category, lowest first
 
     @property
     def categorical(self) -> bool:
@@ -65,7 +66,8 @@ class Column:
         if self.levels is None:
             return Column(self.name, values, dtype=self.dtype)
         codes, kept = pd.factorize(values)
-        return Column(self.name, np.where(codes < 0, np.nan, codes), tuple(self.levels[int(code)] for code in kept))
+        levels = tuple(self.levels[int(code)] for code in kept)
+        return Column(self.name, np.where(codes < 0, np.nan, codes), levels, ranking=self.ranking)
 
 
 def read_column(name: Hashable, series: pd.Series, notes: list[str], *, labels: bool = False) -> Column:
@@ -156,4 +158,5 @@ def _factorize(name: Hashable, series: pd.Series) -> tuple[np.ndarray, Any]:
 
 def _read_labels(name: Hashable, series: pd.Series) -> Column:
     codes, levels = _factorize(name, series)
-    return Column(name, np.where(codes < 0, np.nan, codes), tuple(levels.tolist()))
+    ranking = tuple(series.cat.categories) if getattr(series.dtype, "ordered", False) else None
+    return Column(name, np.where(codes < 0, np.nan, codes), tuple(levels.tolist()), ranking=ranking)

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from disproof.adapters.columns import as_frame
 from disproof.adapters.graph import Graph
 from disproof.adapters.lags.process import lag_name, read_process
 from disproof.adapters.lags.rows import window_rows
 from disproof.adapters.reading import read_draft
+from disproof.table import as_frame
 from disproof.wording import listing
 
 MAX_WINDOW_NODES = 2000

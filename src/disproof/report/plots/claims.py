@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from disproof.checks.blanket import BlanketTest
 from disproof.checks.graph_test import GraphTest
-from disproof.checks.holdout import HoldoutTest
+from disproof.checks.holdout import STEADY, HoldoutTest
 from disproof.checks.pairs import PairsTest
 from disproof.report.labels import shortened
 from disproof.report.plots.diagram import Stroke, draw_graph, restyled
@@ -23,7 +23,6 @@ FAILED_CLAIM = Style("Failed claim, with its effect size", VERMILION, dashes=(0,
 UNSETTLED_EDGE = Style("", ORANGE, width=2.4)
 _CLOSEST = FAILED_CLAIM._replace(meaning="Closest to failing, with its effect size", width=1.1)
 _UNTESTED = Style("Could not be tested", BLUE, dashes=":", width=1.4)
-_STEADY = 0.8
 _STATUSES = {
     "violated": FAILED,
     "not rejected": SURVIVED,
@@ -93,7 +92,7 @@ def holdout_graph(result: HoldoutTest, ax: Axes | None, *, most: int = MOST_STRO
     style = UNSETTLED_EDGE._replace(meaning="Unsteady edge, with its share of resamples")
     strokes = claim_strokes(held_out, most)
     for edge in result.edge_stability:
-        if edge.mark and edge.frequency < _STEADY:
+        if edge.mark and edge.frequency < STEADY:
             strokes += restyled(held_out.graph, edge.x, edge.y, style, f"{edge.frequency:.0%}")
     return draw_graph(held_out.graph, ax, f"{claims_title(held_out)}\non rows that the search never saw", strokes)
 
