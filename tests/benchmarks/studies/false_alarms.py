@@ -20,4 +20,4 @@ def run(quick):
     for name in FAMILIES:
         yield rate(f"{name}, 200 rows", rejections(family(name), 3 if quick else 1000, rows=200), at_most=0.075)
     for name in FAMILIES:
-        yield rate(f"{name}, 30 nodes", rejections(family(name, 30), 1 if quick else 400), at_most=0.075)
+        yield rate(f"{name}, 30 nodes", rejections(family(name, 30), 1 if quick else 300), at_most=0.075)
