@@ -25,7 +25,7 @@ from disproof.table import Table
 
 MAX_CLAIMS = 2_000_000
 _SCREEN_FROM = 2000  # claims
-_ROWS_PER_BATCH = 8_000_000  # rows times claims, so that a long table still moves the progress bar
+_ROWS_PER_BATCH = 24_000_000  # rows times claims, so that a long table still moves the progress bar
 
 Given = tuple[Hashable, ...]
 
@@ -119,11 +119,8 @@ class Engine:
             )
         workers = min(self._workers(), count - self._count)
         size = min(self.test.batch_size, max(_ROWS_PER_BATCH // self.table.n_rows, self.test.batch_size // 8))
-        batches = list(
-            _batches(groups, max(1, min(size, (count - self._count) // (4 * workers) if workers > 1 else size)))
-        )
         with progress_bar(count - self._count, "claims", self.progress) as advance:
-            for slots, records in self._answers(batches, haste, workers):
+            for slots, records in self._answers(groups, size, haste, workers):
                 self._records[slots] = records
                 advance(len(slots))
 
@@ -136,17 +133,37 @@ class Engine:
         return max(int(effective_n_jobs(self.n_jobs)), 1)
 
     def _answers(
-        self, batches: list[dict[int, Statement]], haste: Haste, workers: int
+        self, groups: list[dict[int, Statement]], size: int, haste: Haste, workers: int
     ) -> Iterator[tuple[list[int], np.ndarray]]:
-        if workers == 1 or len(batches) == 1:
-            yield from (_answer_batches(self.test, self.space, [batch], haste) for batch in batches)
+        shares = _shares(groups, workers) if workers > 1 else [groups]
+        if len(shares) == 1:
+            yield from (_answer_batches(self.test, self.space, [batch], haste) for batch in _batches(groups, size))
             return
         from joblib import Parallel, delayed
 
         # One task for each worker, so that the table travels to each once and its features are built there once.
-        shares = [batches[worker::workers] for worker in range(min(workers, len(batches)))]
-        tasks = (delayed(_answer_share)(self.test, self.table, self.seed, share, haste) for share in shares)
-        yield from Parallel(n_jobs=self.n_jobs, batch_size=1)(tasks)
+        yield from Parallel(n_jobs=self.n_jobs, batch_size=1)(
+            delayed(_answer_share)(self.test, self.table, self.seed, list(_batches(share, size)), haste)
+            for share in shares
+        )
+
+
+def _shares(groups: list[dict[int, Statement]], workers: int) -> list[list[dict[int, Statement]]]:
+    """The groups, dealt so that each worker has about as much to do. Only very large ones are split."""
+
+    def cost(piece: dict[int, Statement]) -> int:
+        width = len(next(iter(piece.values()))[2])
+        return (1 + width) * (2 + len(piece)) + width**2
+
+    largest = max(1, sum(map(len, groups)) // (4 * workers))
+    pieces = [piece for group in groups for piece in _batches([group], largest)]
+    shares: list[list[dict[int, Statement]]] = [[] for _ in range(min(workers, len(pieces)))]
+    loads = [0] * len(shares)
+    for piece in sorted(pieces, key=cost, reverse=True):
+        idlest = loads.index(min(loads))
+        shares[idlest].append(piece)
+        loads[idlest] += cost(piece)
+    return shares
 
 
 def _batches(groups: list[dict[int, Statement]], size: int) -> Iterator[dict[int, Statement]]:

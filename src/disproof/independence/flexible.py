@@ -16,22 +16,21 @@ from disproof.independence.residuals import LEAD, PROBES, SHAPE, flexible_residu
 from disproof.independence.scores import Pairing, Scores, Span, score_claims
 from disproof.independence.workspace import Workspace
 
-_SUSPICIOUS = 0.05
+SUSPICIOUS = 0.05
 # Misfit that the second look cannot resolve is taken to be at most this multiple of what it does resolve.
 _UNSEEN_MISFIT = 2.0
 _MOST_TERMS = 140
 
 
-def flexible_records(space: Workspace, claims: Sequence[Statement], *, second_look: bool = True) -> np.ndarray:
-    """Test each claim in full."""
+def flexible_records(space: Workspace, claims: Sequence[Statement], *, second_look_below: float) -> np.ndarray:
+    """Test each claim in full, and look again at those with a p-value under `second_look_below`."""
     records = blank_records(len(claims), space.n_rows)
     for scores in score_claims(space, claims, residualiser(claims), _pairing):
         p_values = scores.p_values(scores.chi_square, scores.dof)
         found = blank_records(len(scores.claims), space.n_rows)
         found["p_value"] = cauchy(p_values, scores.pairing.weights)
-        if second_look:
-            for row in np.flatnonzero((found["p_value"] < _SUSPICIOUS) & (scores.obstacle == Obstacle.NONE)).tolist():
-                found["p_value"][row], found["obstacle"][row] = _look_again(space, claims, scores, p_values, row)
+        for row in np.flatnonzero((found["p_value"] < second_look_below) & (scores.obstacle == Obstacle.NONE)).tolist():
+            found["p_value"][row], found["obstacle"][row] = _look_again(space, claims, scores, p_values, row)
         _describe(found, scores, p_values)
         withhold(found, scores.obstacle)
         records[scores.claims] = found
@@ -63,7 +62,7 @@ def _look_again(
     corrected = np.ones(len(weights))
     cautious = corrected.copy()
     for component in np.lexsort([-scores.chi_square[row], p_values[row] / weights]) if given else ():
-        if p_values[row, component] > _SUSPICIOUS:
+        if p_values[row, component] > SUSPICIOUS:
             break
         share = _misfit(space, (x, y, given), scores, row, component)
         if not share:
@@ -80,7 +79,7 @@ def _look_again(
     scores.chi_square[row] *= cautious
     scores.squared_correlation[row] *= corrected
     p_value = float(cauchy(p_values[row], weights))
-    return p_value, Obstacle.MISFIT if hopeful < _SUSPICIOUS / 10 and p_value > 10 * hopeful else Obstacle.NONE
+    return p_value, Obstacle.MISFIT if hopeful < SUSPICIOUS / 10 and p_value > 10 * hopeful else Obstacle.NONE
 
 
 def _misfit(space: Workspace, claim: Statement, scores: Scores, row: int, component: int) -> float:

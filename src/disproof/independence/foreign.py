@@ -35,7 +35,7 @@ class _ForeignTest(IndependenceTest):
 
     def answer(self, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
         if self.effect_sizes or space.table.dependent:
-            records = flexible_records(space, claims, second_look=False)
+            records = flexible_records(space, claims, second_look_below=0.0)
         else:
             records = blank_records(len(claims), space.n_rows)
         for record, (x, y, given) in zip(records, claims):

@@ -18,7 +18,7 @@ TIMED = True
 _SLOW = "Nearly every claim of a search has its own conditioning set, so it pays for two flexible regressions."
 
 
-def _search(world, test, seed):
+def search(world, test, seed):
     """The adjacency errors, and the seconds taken."""
     array = encode(world.data)[0]
     np.random.seed(seed)  # noqa: NPY002 - rcit draws its features from the global generator
@@ -35,7 +35,7 @@ def run(quick):
         worlds = {seed: tool("worlds").make_world(family, nodes, 1000, seed) for seed in seeds(count)}
         errors, seconds = {}, {}
         for test in ("fisherz", "rcit", "disproof"):
-            errors[test], seconds[test] = np.sum([_search(world, test, seed) for seed, world in worlds.items()], axis=0)
+            errors[test], seconds[test] = np.sum([search(world, test, seed) for seed, world in worlds.items()], axis=0)
         for peer, share in (("fisherz", 1 / 10), ("rcit", 1 / 3)):
             what = f"{family.capitalize()}: our adjacency errors as a share of {peer}'s"
             detail = f"{errors['disproof']:.0f} against {errors[peer]:.0f}"
