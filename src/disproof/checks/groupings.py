@@ -81,7 +81,7 @@ def _periods(series: pd.Series, periods: int | str | None, *, alone: bool) -> np
             raise ValueError(
                 f"periods must be a count or a pandas period such as 'W' or 'M'; got {periods!r}."
             ) from None
-        return np.where(calendar.isna(), None, calendar.astype(str).to_numpy(object))
+        return np.asarray(calendar.astype(str).astype(object).where(calendar.notna(), None))
     shares = pd.Series(times).rank(method="min").sub(1) / np.isfinite(times).sum()
     codes = np.floor(shares * (periods or _PERIODS))
     names = {
