@@ -6,10 +6,13 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import networkx as nx
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
+# Python 3.9 stops at networkx 3.2, which has only the older name.
+is_d_separator = getattr(nx, "is_d_separator", None) or nx.d_separated
 
 
 def shared_path(relative):

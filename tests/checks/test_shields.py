@@ -5,6 +5,7 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 import pytest
+from support import is_d_separator
 
 from disproof import Graph
 from disproof.checks.settling import open_edges
@@ -22,7 +23,7 @@ def random_dag(seed, **roles):
 def unaffected(dag, targets, node, given):
     augmented = nx.DiGraph([(u, v) for u, _, v in dag.edges] + [("change", target) for target in targets])
     augmented.add_nodes_from(dag.nodes)
-    return nx.is_d_separator(augmented, "change", node, {*given, *dag.selection})
+    return is_d_separator(augmented, {"change"}, {node}, {*given, *dag.selection})
 
 
 def assertions(shields):

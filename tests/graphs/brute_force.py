@@ -6,6 +6,7 @@ from random import Random
 import networkx as nx
 import numpy as np
 from hypothesis import strategies as st
+from support import is_d_separator
 
 from disproof.graphs import MixedGraph
 
@@ -68,8 +69,7 @@ def canonical_dag(graph):
 
 def networkx_separation(graph):
     dag, selected = canonical_dag(graph.member())
-    is_separator = getattr(nx, "is_d_separator", None) or nx.d_separated
-    return lambda x, y, given: is_separator(dag, {x}, {y}, {*given, *selected})
+    return lambda x, y, given: is_d_separator(dag, {x}, {y}, {*given, *selected})
 
 
 def refillings(graph, options):
