@@ -15,6 +15,7 @@ from disproof.causallearn import encode
 TITLE = "Inside causal-learn: discovery"
 TIMED = True
 
+_FEW = "Twelve worlds hold few errors; the study on more worlds has the steadier figure."
 _SLOW = "Nearly every claim of a search has its own conditioning set, so it pays for two flexible regressions."
 
 
@@ -39,6 +40,8 @@ def run(quick):
         for peer, share in (("fisherz", 1 / 10), ("rcit", 1 / 3)):
             what = f"{family.capitalize()}: our adjacency errors as a share of {peer}'s"
             detail = f"{errors['disproof']:.0f} against {errors[peer]:.0f}"
-            yield number(what, errors["disproof"] / max(errors[peer], 1), at_most=share, runs=count, detail=detail)
+            yield number(
+                what, errors["disproof"] / max(errors[peer], 1), at_most=share, runs=count, detail=detail, cause=_FEW
+            )
         what = f"{family.capitalize()}: time with rcit over time with our test"
         yield ratio(what, [seconds["rcit"]], [seconds["disproof"]], at_least=20, cause=_SLOW)

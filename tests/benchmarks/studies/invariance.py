@@ -39,6 +39,7 @@ TRUE_GRAPHS = {
     "curved mechanisms": (on_curves, 0.075),
     "curved mechanisms, skewed noise": (partial(on_curves, tails="skewed"), 0.075),
 }
+CAUSES = {"plant": "Chance, it seems: 600 other seeds gave 4.2%."}
 WRONG_GRAPHS = {
     "Hidden hardness": (partial(on_plant, hidden_hardness=1), 0.95),
     "Its noisy lab stand-in": (partial(on_plant, hidden_hardness=1, lab_noise=1), 0.9),
@@ -53,6 +54,6 @@ WRONG_GRAPHS = {
 def run(quick):
     runs = 4 if quick else 200
     for name, (trial, most) in TRUE_GRAPHS.items():
-        yield rate(f"False alarms: {name}", repeat(trial, runs), at_most=most)
+        yield rate(f"False alarms: {name}", repeat(trial, runs), at_most=most, cause=CAUSES.get(name, ""))
     for name, (trial, least) in WRONG_GRAPHS.items():
         yield rate(f"{name}: energy is named", ["energy" in nodes for nodes in repeat(trial, runs)], at_least=least)

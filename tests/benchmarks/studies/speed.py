@@ -2,7 +2,8 @@
 
 Worlds are linear unless stated, so ergodic and pgmpy both choose partial correlation. Every time runs from a
 networkx graph and a DataFrame to a p-value, after a warm-up on a small world. The sketch is the untuned
-prototype of the default test. The time in matrix products is that spent inside the package's `@` operators,
+prototype of the default test. BLAS threads are left at their default, which slows the sketch.
+The time in matrix products is that spent inside the package's `@` operators,
 each of which is timed in a separate run; factorisations and elementwise work are not part of it.
 """
 
