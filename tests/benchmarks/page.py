@@ -56,6 +56,8 @@ def write(results):
     lines = [OPENING, f"Measured with {usual}.", "", "## Misses", ""]
     lines += [f"{len(judged) - len(missed)} of {len(judged)} targets are met.", ""]
     lines += [f"- {miss['what']}: {miss['value']}; target {miss['target']}. {miss['cause']}".strip() for miss in missed]
+    if absent := sorted({path.stem for path in (results.parent / "studies").glob("[!_]*.py")} - set(studies)):
+        lines += ["", f"Studies without figures here: {', '.join(f'`{name}`' for name in absent)}."]
     for name, study in studies.items():
         elsewhere = "" if study["environment"] == usual else f" Measured with {study['environment']}."
         lines += [

@@ -11,9 +11,12 @@ from benchmarks.generators import GENERATORS, OMIT
 from benchmarks.trials import rejections
 
 TITLE = "Awkward, published and semi-real worlds"
+CAUSES = {"saturation": "Chance, it seems: 1,500 other seeds gave 4.0%."}
 
 
 def run(quick):
     for name, make in GENERATORS.items():
-        yield rate(f"{name}: false alarms", rejections(make, 1 if quick else 400), at_most=0.075)
+        yield rate(
+            f"{name}: false alarms", rejections(make, 1 if quick else 400), at_most=0.075, cause=CAUSES.get(name, "")
+        )
         yield rate(f"{name}: power", rejections(make, 1 if quick else 200, omit=OMIT[name]))
