@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from disproof.independence.base import Haste, IndependenceTest
 from disproof.independence.catalogue import resolve_test
+from disproof.independence.conditioning import Given
 from disproof.independence.outcomes import Outcomes, Statement, blank_records
 from disproof.independence.routing import answer
 from disproof.independence.workspace import Workspace
@@ -26,8 +27,6 @@ from disproof.table import Table
 MAX_CLAIMS = 2_000_000
 _SCREEN_FROM = 2000  # claims
 _ROWS_PER_BATCH = 24_000_000  # rows times claims, so that a long table still moves the progress bar
-
-Given = tuple[Hashable, ...]
 
 
 class Engine:
