@@ -116,14 +116,14 @@ class Engine:
             self._records = np.concatenate(
                 [self._records, blank_records(max(count - len(self._records), self._count), 0)]
             )
-        workers = min(self._workers(), count - self._count)
+        workers = min(self.workers(), count - self._count)
         size = min(self.test.batch_size, max(_ROWS_PER_BATCH // self.table.n_rows, self.test.batch_size // 8))
         with progress_bar(count - self._count, "claims", self.progress) as advance:
             for slots, records in self._answers(groups, size, haste, workers):
                 self._records[slots] = records
                 advance(len(slots))
 
-    def _workers(self) -> int:
+    def workers(self) -> int:
         # No backend can be active unless joblib was imported, and importing it costs more than a small job.
         if self.n_jobs == 1 or (self.n_jobs is None and "joblib" not in sys.modules):
             return 1
