@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,12 +44,25 @@ def open_study(
     time: Hashable | bool | None = None,
     cluster: Hashable | None = None,
     strata: Sequence[Hashable] = (),
+    aside: Sequence[Hashable] = (),
     rng: Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Study:
-    """Adapt the graph and check the table. `strata` are label columns to read besides the nodes."""
-    source = read_graph(graph, columns=column_names(data), latent=latent, selection=selection)
+    """Adapt the graph and check the table. `strata` are label columns to read besides the nodes.
+
+    A search that left its nodes unnamed need not have seen the columns that options name, nor those set `aside`.
+    """
+    columns = column_names(data)
+    try:
+        source = read_graph(graph, columns=columns, latent=latent, selection=selection)
+    except ValueError:
+        named = (None if isinstance(time, bool) else time, cluster, *strata, *aside)
+        options = {name for name in named if isinstance(name, Hashable)}
+        if isinstance(graph, Iterator) or not columns or options.isdisjoint(columns):
+            raise
+        searched = [column for column in columns if column not in options]
+        source = read_graph(graph, columns=searched, latent=latent, selection=selection)
     if len(source.graph.nodes) > MAX_NODES:
         raise ValueError(f"The graph has {len(source.graph.nodes):,} nodes; the limit is {MAX_NODES:,}.")
     table = read_table(data, source.graph.observed, time=time, cluster=cluster, strata=strata)
