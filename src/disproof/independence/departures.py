@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable
 from typing import Literal, NamedTuple
 
@@ -14,6 +15,7 @@ from disproof.independence.group_design import MEAN, GroupDesign, readings
 from disproof.independence.misfit import misfit_share
 from disproof.independence.outcomes import Obstacle
 from disproof.independence.projection import DETERMINED
+from disproof.independence.quick_slopes import quick_slopes
 from disproof.independence.residuals import clipped_noise
 from disproof.independence.weighted_sums import SerialNoise
 
@@ -44,6 +46,19 @@ class Departure(NamedTuple):
     doubt: str
     drifting: bool
     severity: float
+
+
+class _Score(NamedTuple):
+    """One `response` summed under `weights` that stand for a `term`. `size` and `error` are partial correlations."""
+
+    aspect: Aspect
+    term: int
+    size: float
+    error: float
+    dof: float
+    response: np.ndarray
+    weights: np.ndarray
+    fitted: np.ndarray
 
 
 def _responses(design: GroupDesign, node: Hashable) -> tuple[np.ndarray, np.ndarray] | str:
@@ -81,59 +96,83 @@ def departures(
     usable = {node: pair for node, pair in prepared.items() if not isinstance(pair, str)}
     if not usable:
         return found
-    means, fitted = (np.vstack(part) for part in zip(*usable.values()))
-    source = np.repeat(np.arange(len(usable)), [len(left) for left, _ in usable.values()])
-    unexplained = np.array([_unexplained(design, node, pair[1]) for node, pair in usable.items()])
-    spreading = np.array([design.space.features(node).ordered for node in usable])[source]
+    scores, serial = _scores(design, usable)
+    drifting = serial and not design.space.table.serial
+    for node, (_, fitted) in usable.items():
+        unexplained = _unexplained(design, node, fitted)
+        found[node] = {
+            group: _judge(design, group, own, tolerance, drifting, unexplained) for group, own in scores[node].items()
+        } or NO_OVERLAP
+    return found
+
+
+def _scores(
+    design: GroupDesign, prepared: dict[Hashable, tuple[np.ndarray, np.ndarray]]
+) -> tuple[dict[Hashable, dict[int, list[_Score]]], bool]:
+    """The scores of each node in each group, and whether the noise was read as a series."""
+    means = np.vstack([left for left, _ in prepared.values()])
+    sources = [(node, curve) for node, (_, fitted) in prepared.items() for curve in fitted]
+    spreading = [at for at, (node, _) in enumerate(sources) if design.space.features(node).ordered]
     # Squares, unlike absolute values, are not biased by the error in a skewed group's own mean.
     spreads = design.residuals(design.beyond_groups(means[spreading]) ** 2 / (1 - design.leverage))
     responses = np.vstack([means, spreads])
-    is_spread = np.arange(len(responses)) >= len(means)
-    source, fitted = np.append(source, source[spreading]), np.vstack([fitted, fitted[spreading]])
-
+    sources += [sources[at] for at in spreading]
     noise = design.noise(design.beyond_groups(responses))
-    variance, dof = noise.guarded(design.terms)
-    norms = np.sqrt(np.einsum("ij,ij->i", responses, responses)[:, None] * design.energy + 1e-300)
-    sizes, errors = np.abs(responses @ design.terms.T) / norms, np.sqrt(variance) / norms
-    # Rounding error is all the spread that an exact mechanism has.
-    varied = responses.std(axis=1)[:, None] > 1e-8
-    scored = design.testable & varied & (~is_spread[:, None] | (design.link == MEAN))
-    aspects = np.where(is_spread[:, None], "spread", np.where(design.link == MEAN, "mean", "slope"))
+    serial = isinstance(noise, SerialNoise)
+    variances, dofs = noise.guarded(design.terms)
 
-    def judge(group: int, cells: tuple[np.ndarray, ...]) -> Departure:
-        size, error, kinds = sizes[cells], errors[cells], aspects[cells]
-        weights = np.array([_WEIGHTS[kind] / np.count_nonzero(kinds == kind) for kind in kinds])
+    scores: dict[Hashable, dict[int, list[_Score]]] = {node: {} for node in prepared}
+    offsets, slopes = design.testable & (design.link == MEAN), design.testable & (design.link != MEAN)
+    for at, (response, (node, fitted)) in enumerate(zip(responses, sources)):
+        # Rounding error is all the spread that an exact mechanism has.
+        if response.std() <= 1e-8:
+            continue
+        plain = design.terms, variances[at], dofs[at]
+        looks: list[tuple[Aspect, np.ndarray, tuple[np.ndarray, ...]]] = [("spread", offsets, plain)]
+        if at < len(means):
+            looks = [("mean", offsets, plain), ("slope", slopes, plain)]
+            # Both looks are kept: a slow hidden cause tilts a line without showing in the moves.
+            if serial and (quick := quick_slopes(design, noise.residuals[at])):
+                looks.append(("slope", slopes, quick))
+        norms = np.sqrt(response @ response * design.energy + 1e-300)
+        for aspect, terms, (weights, variance, dof) in looks:
+            sizes, errors = np.abs(weights @ response) / norms, np.sqrt(variance) / norms
+            for term in np.flatnonzero(terms).tolist():
+                score = _Score(aspect, term, sizes[term], errors[term], dof[term], response, weights[term], fitted)
+                scores[node].setdefault(int(design.owner[term]), []).append(score)
+    return scores, serial
 
-        def p_values() -> np.ndarray:
-            return np.minimum(2 * special.stdtr(dof[cells], (tolerance - size) / error), 1)
 
-        doubt, hopeful = "", cauchy(p_values(), weights / weights.sum())
-        # A pinned input puts the group in a neighbourhood of its own, where any change would pass for misfit.
-        curved = design.inputs and not (design.straight or design.pinned)
-        for at in np.argsort(-size / error) if curved and hopeful < _SUSPICIOUS else ():
-            if p_values()[at] > _SUSPICIOUS:
-                break
-            response, term = cells[0][at], cells[1][at]
-            curves = fitted[response], design.raw_terms[term] - design.terms[term]
-            indexes = [mid_ranks(curve) for curve in curves if len(design.given) > 1]
-            share = misfit_share(design.space, design.given, responses[response], design.terms[term], indexes)
-            if not share:
-                break
-            size[at] *= max(1 - (1 + _UNSEEN_MISFIT) * share, 0)
-        p_value = float(cauchy(p_values(), weights / weights.sum()))
-        if hopeful < _SUSPICIOUS / 10 and p_value > _SUSPICIOUS / 10:
-            doubt = Obstacle.MISFIT.reason
-        at = int(np.argmax((size - tolerance) / error))
-        link = design.link[cells[1][at]]
-        return Departure(
-            p_value, float(size[at] / error[at]), kinds[at].item(), None if link == MEAN else design.inputs[link],
-            float(size[at]), design.extrapolates(group), len(design.members[group]), doubt,
-            isinstance(noise, SerialNoise) and not design.space.table.serial,
-            float(size[at] * unexplained[source[cells[0][at]]]),
-        )  # fmt: skip
+def _judge(
+    design: GroupDesign, group: int, scores: list[_Score], tolerance: float, drifting: bool, unexplained: float
+) -> Departure:
+    """Combine one group's scores, after a second look at whether the pooled curve's misfit made them."""
+    size, error, dof = np.array([(score.size, score.error, score.dof) for score in scores]).T
+    counts = Counter(score.aspect for score in scores)
+    weights = np.array([_WEIGHTS[score.aspect] / counts[score.aspect] for score in scores])
 
-    for index, node in enumerate(usable):
-        own = scored & (source == index)[:, None]
-        cells = {group: np.nonzero(own & (design.owner == group)) for group in design.members}
-        found[node] = {group: judge(group, where) for group, where in cells.items() if len(where[0])} or NO_OVERLAP
-    return found
+    def p_values() -> np.ndarray:
+        return np.minimum(2 * special.stdtr(dof, (tolerance - size) / error), 1)
+
+    hopeful = cauchy(p_values(), weights / weights.sum())
+    # A pinned input puts the group in a neighbourhood of its own, where any change would pass for misfit.
+    curved = design.inputs and not (design.straight or design.pinned)
+    for at in np.argsort(-size / error) if curved and hopeful < _SUSPICIOUS else ():
+        if p_values()[at] > _SUSPICIOUS or not (share := _misfit(design, scores[at])):
+            break
+        size[at] *= max(1 - (1 + _UNSEEN_MISFIT) * share, 0)
+    p_value = float(cauchy(p_values(), weights / weights.sum()))
+    doubt = Obstacle.MISFIT.reason if hopeful < _SUSPICIOUS / 10 < p_value else ""
+    at = int(np.argmax((size - tolerance) / error))
+    link = design.link[scores[at].term]
+    return Departure(
+        p_value, float(size[at] / error[at]), scores[at].aspect, None if link == MEAN else design.inputs[link],
+        float(size[at]), design.extrapolates(group), len(design.members[group]), doubt, drifting,
+        float(size[at] * unexplained),
+    )  # fmt: skip
+
+
+def _misfit(design: GroupDesign, score: _Score) -> float:
+    curves = score.fitted, design.raw_terms[score.term] - design.terms[score.term]
+    indexes = [mid_ranks(curve) for curve in curves if len(design.given) > 1]
+    return misfit_share(design.space, design.given, score.response, score.weights, indexes)

@@ -47,7 +47,7 @@ WRONG_GRAPHS = {
         partial(on_plant, hidden_hardness=1, events=True, allow_for_events=True),
         0.95,
     ),
-    "Hidden hardness, persistence 0.9": (partial(on_plant, hidden_hardness=1, persistence=0.9), None),
+    "Hidden hardness, persistence 0.9": (partial(on_plant, hidden_hardness=1, persistence=0.9), 0.9),
 }
 
 
