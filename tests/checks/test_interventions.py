@@ -1,6 +1,7 @@
 import json
 import pickle
 
+import joblib
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -101,6 +102,30 @@ def test_a_site_is_not_mistaken_for_an_effect():
     assert test_interventions(CHAIN, confined, **PUSH, environment="site").verdict == "untestable"
 
 
+def test_a_drawn_cause_of_the_regime_need_not_stay_put():
+    w, choice, *noise = np.random.default_rng(0).normal(size=(4, 900))
+    pushed = w + choice > 0
+    x = w + pushed + noise[0]
+    data = pd.DataFrame({"regime": np.where(pushed, "push", "rest"), "w": w, "x": x, "y": x + noise[1]})
+    result = test_interventions(["w -> regime -> x -> y", "w -> x"], data, **PUSH)
+    assert (result.verdict, result.untestable) == ("not rejected", (("push", "w"),))
+
+
+def test_workers_change_nothing():
+    data = chain()
+    data.loc[1400:, "regime"] = "shove"
+    options = {**PUSH, "targets": {"push": "x", "shove": "x"}}
+    with joblib.parallel_backend("threading"):
+        shared = test_interventions(["w -- x", "x -- y"], data, **options, n_jobs=2)
+    assert shared.to_dict() == test_interventions(["w -- x", "x -- y"], data, **options).to_dict()
+
+
+def test_acting_on_every_node_leaves_nothing_to_test():
+    result = test_interventions(CHAIN, chain(), **{**PUSH, "targets": {"push": list("wxyz")}})
+    assert result.verdict == "untestable"
+    assert "Every measured node is a target" in result.notes[-1]
+
+
 def test_labels_move_as_shares():
     data = chain().assign(z=lambda frame: np.where(frame.z > 0, "up", "down"))
     result = test_interventions(CHAIN, data, **PUSH)
@@ -186,6 +211,9 @@ def test_the_result_travels_and_names_what_it_left_out():
     ("options", "message"),
     [
         ({"regime": "regimen"}, "Did you mean 'regime'"),
+        ({"regime": ["regime"]}, "regime must be the name of one column"),
+        ({"baseline": None}, "fillna"),
+        ({"environment": "z"}, "'z', an effect of the target 'x'"),
         ({"baseline": "calm"}, "baseline names 'calm'"),
         ({"targets": {"pull": "x"}}, "targets names 'pull'"),
         ({"targets": {"push": ["x", "q"]}}, "names 'q'"),

@@ -1,10 +1,12 @@
 import json
 import pickle
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from benchmarks import shifted
+from causallearn.search.ConstraintBased.PC import pc
 from scipy import signal, stats
 from support import tool
 
@@ -74,6 +76,11 @@ def test_blocks_of_serial_rows_keep_their_level_and_their_power(options):
 
     assert alarms(frames(20), **options) <= 3
     assert alarms(frames(5, offset=2), **options) == 5
+
+
+def test_a_change_of_slope_shows_through_slow_noise():
+    results = [test_invariance(LINE, sites(seed, persistence=0.9, slope=0.8), environment="site") for seed in range(8)]
+    assert all(result.p_value < 0.001 for result in results)
 
 
 def test_interleaved_series_are_told_apart():
@@ -149,6 +156,38 @@ def test_what_cannot_be_tested_is_not_passed(graph):
     assert test_invariance(graph, sites(offset=3), environment="site").verdict == "untestable"
 
 
+@pytest.mark.parametrize("environment", ["y", "band"])
+def test_the_causes_of_an_environment_are_not_blamed(environment):
+    data = sites().assign(band=lambda frame: np.where(frame.y > 2, "high", "low"))
+    data["z"] = data.y + np.random.default_rng(1).normal(size=900)
+    result = test_invariance(["site -> x -> y -> z", "y -> band"], data, environment=environment)
+    assert result.verdict == "not rejected"
+    assert "x" in result.untestable
+    assert "z" in {found.node for found in result.comparisons}
+
+
+@pytest.mark.parametrize(
+    "options", [{"environment": "site"}, {"environment": "day"}, {"environment": "site", "time": "day"}]
+)
+def test_a_search_need_not_have_seen_the_columns_that_options_name(options):
+    x, w, noise = np.random.default_rng(0).normal(size=(3, 900))
+    data = pd.DataFrame({"x": x, "w": w, "y": x + w + noise})
+    found = pc(data.to_numpy(), show_progress=False)
+    labels = {"site": np.arange(900) % 3, "day": pd.date_range("2024-01-01", periods=900)}
+    data = data.assign(**{name: labels[name] for name in options.values()})
+    compared = test_invariance(found, data, **options).comparisons
+    assert {(item.node, item.given) for item in compared} == {("y", ("w", "x"))}
+
+
+def test_workers_share_the_mechanisms_and_change_nothing(monkeypatch):
+    graph, data = list(shifted.GRAPH), shifted.curved(0, 600)
+    alone = test_invariance(graph, data, environment="group")
+    tasks, delayed = [], joblib.delayed
+    monkeypatch.setattr(joblib, "delayed", lambda task: tasks.append(task) or delayed(task))
+    assert test_invariance(graph, data, environment="group", n_jobs=2).to_dict() == alone.to_dict()
+    assert len(tasks) == 2
+
+
 def test_tolerance_forgives_only_small_changes():
     assert alarms([sites(rows=9000, offset=0.15)]) == 1
     assert alarms([sites(rows=9000, offset=0.15), sites(offset=1)], tolerance=0.1) == 1
@@ -177,9 +216,12 @@ def test_the_result_travels():
         ({"environment": []}, "environment must be"),
         ({"environment": "site", "periods": 3}, "periods needs"),
         ({"environment": "x", "periods": "M"}, "needs dates"),
+        ({"environment": None}, "environment must be"),
+        ({"environment": "age", "periods": "M"}, "'age' holds durations"),
         ({"environment": "site", "regime": "one"}, "go together"),
     ],
 )
 def test_bad_input_is_named(options, message):
+    data = sites().assign(one=1, name=[f"row {at}" for at in range(900)], age=pd.to_timedelta(range(900), unit="D"))
     with pytest.raises((TypeError, ValueError), match=message):
-        test_invariance(LINE, sites().assign(one=1, name=[f"row {at}" for at in range(900)]), **options)
+        test_invariance(LINE, data, **options)

@@ -8,7 +8,7 @@ import pytest
 from support import is_d_separator
 
 from disproof import Graph
-from disproof.checks.settling import open_edges
+from disproof.checks.interventions.settling import open_edges
 from disproof.checks.shields import Shields, shifting_nodes
 
 NODES = list("abcdefg")
@@ -49,7 +49,7 @@ def test_what_a_cpdag_asserts_holds_in_its_members(seed):
     dag, rng = random_dag(seed)
     cpdag, targets = dag.cpdag(), rng.choice(NODES, 1 + seed % 2, replace=False).tolist()
     claims, invariant = (list(assertions(Shields(cpdag, nodes))) for nodes in (targets, shifting_nodes(cpdag)))
-    edges = list(open_edges(cpdag, tuple(targets)))
+    edges = list(open_edges(Shields(cpdag, targets)))
     for member in set(cpdag.sample_dags(30)):
         assert all(unaffected(member, targets, *claim) for claim in claims)
         assert all(unaffected(member, shifting_nodes(member), *claim) for claim in invariant)

@@ -1,25 +1,51 @@
-"""What the checks across groups of rows share: one decision, the ranking, and the notes."""
+"""What the checks across groups of rows share: the workers, one decision, the ranking, and the notes."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
+from disproof.checks.implications import TRIVIAL
+from disproof.checks.phrases import invalid_notes
 from disproof.independence import holm
 from disproof.independence.departures import Departure
-from disproof.independence.stability import GroupComparison
+from disproof.independence.stability import Remark
+from disproof.progress import progress_bar
 from disproof.study import Study
 from disproof.wording import listing
 
-SHOWN = 5
+_Job = TypeVar("_Job")
+_Found = TypeVar("_Found")
 NO_SHIELD = "no measured set shields it from the change in every graph of this kind"
 _LINEAR_TESTS = ("partial_correlation", "degenerate_gaussian")
 
 
 def fits_lines(study: Study) -> bool:
     return study.engine.test.name in _LINEAR_TESTS
+
+
+def in_shares(
+    study: Study, work: Callable[[Sequence[_Job]], Iterable[_Found]], jobs: Sequence[_Job], unit: str
+) -> list[_Found]:
+    """What `work` yields for each job, in order. Each worker gets one run of jobs, so the table travels to it once."""
+    workers = min(study.engine.workers(), len(jobs))
+    if workers > 1:
+        from joblib import Parallel, delayed
+
+        shares = (jobs[len(jobs) * at // workers : len(jobs) * (at + 1) // workers] for at in range(workers))
+        tasks = (delayed(lambda share: list(work(share)))(share) for share in shares)
+        batches = Parallel(n_jobs=study.engine.n_jobs, batch_size=1)(tasks)
+    else:
+        batches = ([item] for item in work(jobs))
+    found: list[_Found] = []
+    with progress_bar(len(jobs), unit, study.engine.progress) as advance:
+        for batch in batches:
+            found += batch
+            advance(len(batch))
+    return found
 
 
 def rank(departures: Sequence[Departure], alpha: float) -> tuple[float, list[float], list[int]]:
@@ -41,6 +67,12 @@ def aspect_text(aspect: str, link: Hashable | None) -> str:
     return f"slope on {link}" if aspect == "slope" else aspect
 
 
+def next_step(advice: str, largest_effect: float, tolerance: float | None) -> str:
+    if tolerance is None and largest_effect < TRIVIAL:
+        advice = f"every change is trivial in size. To accept that, pass tolerance={TRIVIAL}"
+    return f"Next: {advice}."
+
+
 def reason_notes(opening: str, reasons: Iterable[tuple[str, str]]) -> list[str]:
     """One note for each reason, naming what it applies to."""
     subjects = defaultdict(list)
@@ -56,18 +88,12 @@ def departure_notes(named: Sequence[tuple[str, Departure]]) -> list[str]:
     return notes + reason_notes("Allowed for drift in", [(name, drift) for name, found in named if found.drifting])
 
 
-def method_notes(study: Study, comparisons: Iterable[GroupComparison]) -> list[str]:
+def method_notes(study: Study, remarks: set[Remark]) -> list[str]:
     """What the reader should know about the graph, the table and how the rows were compared."""
-    graph, comparisons = study.graph, list(comparisons)
-    notes = [f"This is not a valid {graph.kind.upper()}, so it cannot pass. {problem}" for problem in graph.problems]
-    uncentred = any(comparison.between_clusters for comparison in comparisons)
+    uncentred = Remark.WHOLE_CLUSTERS in remarks
+    notes = invalid_notes(study.graph)
     notes += [note for note in study.notes if not (uncentred and note.startswith("Rows are compared within"))]
-    if uncentred:
-        notes.append("The groups compared are made of whole clusters, so the clusters' means were kept.")
-    if any(comparison.clusters_as_series for comparison in comparisons):
-        notes.append("There are too few clusters to learn from how they differ, so each was read as a series of rows.")
-    if any(comparison.thinned for comparison in comparisons):
-        notes.append("With so many rows and groups, some comparisons used an evenly spaced sample of the rows.")
+    notes += [remark.value for remark in Remark if remark in remarks]
     if study.engine.test.name != "auto" and not fits_lines(study):
         notes.append(f"Groups are compared by flexible regression; the test {study.engine.test.name!r} plays no part.")
     return notes

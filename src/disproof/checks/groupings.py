@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from disproof.adapters import Graph
 from disproof.graphs import node_order
 from disproof.options import check_count
+from disproof.study import Study, open_study
 from disproof.table import Table, as_frame, column_names, find_columns
 from disproof.table.columns import read_numbers
 from disproof.wording import listing
@@ -20,6 +21,35 @@ _PERIODS = 4
 _MOST_DATE_LABELS = 12
 
 Targets = dict[Any, tuple[Hashable, ...]]
+
+
+def open_grouped(
+    graph: Any,
+    data: Any,
+    test: Any,
+    *,
+    regimes: Sequence[Hashable],
+    environment: Any,
+    periods: int | str | None = None,
+    **options: Any,
+) -> tuple[Study, tuple[Hashable, ...]]:
+    """A study whose strata are the environments' labels and the columns `regimes`; and those labels."""
+    for regime in regimes:
+        if regime is None or not isinstance(regime, Hashable):
+            raise TypeError(f"regime must be the name of one column; got {type(regime).__name__}.")
+    data, labels = (data, ()) if environment is None else label_environments(data, environment, periods)
+    aside = _sources(column_names(data) or (), labels)
+    return open_study(graph, data, test, strata=(*labels, *regimes), aside=aside, **options), labels
+
+
+def label_nodes(graph: Graph, labels: Sequence[Hashable]) -> set[Hashable]:
+    """The nodes that are among `labels`, as they are or cut into periods."""
+    return set(_sources(graph.nodes, labels))
+
+
+def _sources(names: Iterable[Hashable], labels: Sequence[Hashable]) -> list[Hashable]:
+    stems = {label.rstrip("'") for label in labels if isinstance(label, str)}
+    return [name for name in names if name in labels or f"{name} period" in stems]
 
 
 def label_environments(
@@ -72,8 +102,9 @@ def _periods(series: pd.Series, periods: int | str | None, *, alone: bool) -> np
     if times is None:
         return None
     if isinstance(periods, str):
-        if series.dtype.kind in "fiu":
-            raise ValueError(f"periods={periods!r} needs dates, but {series.name!r} holds numbers. Pass a count.")
+        if series.dtype.kind in "fium":
+            held = "durations" if series.dtype.kind == "m" else "numbers"
+            raise ValueError(f"periods={periods!r} needs dates, but {series.name!r} holds {held}. Pass a count.")
         dates = pd.to_datetime(series.dt.to_timestamp() if isinstance(series.dtype, pd.PeriodDtype) else series)
         try:
             calendar = dates.dt.tz_localize(None).dt.to_period(periods)
@@ -107,6 +138,7 @@ def check_level(table: Table, regime: Hashable, level: Any, option: str) -> None
         raise ValueError(
             f"{option} names {level!r}, but no usable row has that value in the regime column {regime!r}. "
             f"Its values are {listing(map(repr, node_order(levels)), most=12)}."
+            + (" Blank cells are gaps: give them a name with fillna()." if pd.isna(level) is True else "")
         )
 
 

@@ -13,8 +13,8 @@ from itertools import islice
 
 from disproof.adapters import Graph
 from disproof.graphs import Edge, node_order
+from disproof.independence.conditioning import Given
 
-Given = tuple[Hashable, ...]
 _CHANGE = object()
 _MOST_SEPARATORS = 4
 _MOST_CASES = 64
@@ -47,10 +47,15 @@ def _directed_at(pdag: Graph, node: Hashable) -> Iterator[Graph]:
 
 
 class Shields:
-    """Conditioning sets that keep nodes unaffected by any change to the mechanisms of `targets`."""
+    """Conditioning sets that keep nodes unaffected by any change to the mechanisms of `targets`.
 
-    def __init__(self, graph: Graph, targets: Iterable[Hashable]) -> None:
-        self.graph, self.targets = graph, frozenset(targets)
+    `labels` are the nodes by which rows are grouped. They count as targets, and a set must also separate a
+    node from them: the causes of a label differ between its groups although nothing was changed.
+    """
+
+    def __init__(self, graph: Graph, targets: Iterable[Hashable], labels: Iterable[Hashable] = ()) -> None:
+        self.graph, self.labels = graph, frozenset(labels)
+        self.targets = self.labels.union(targets)
         self._observed = frozenset(graph.observed)
         self._downstream = {target: graph.possible_descendants(target) for target in self.targets}
         self.reached = self.targets.union(*self._downstream.values())
@@ -62,14 +67,15 @@ class Shields:
 
     def stays_put(self, node: Hashable) -> bool:
         """Whether the node's own distribution cannot change."""
-        return node not in self.reached and (not self._selected & self.reached or self._shields(node, frozenset()))
+        plain = not (self.labels or self._selected & self.reached)
+        return node not in self.reached and (plain or self._shields(node, frozenset()))
 
     def mechanism(self, node: Hashable) -> Given | None:
         """The node's parents if they shield it, else the closest set that does, else None."""
         if node in self.targets:
             return None
         graph, parents = self.graph, self.graph.parents(node)
-        plain = graph.kind not in ("mag", "pag") and not self._selected and node not in self._unsure
+        plain = graph.kind not in ("mag", "pag") and not (self._selected or self.labels) and node not in self._unsure
         if plain and parents <= self._observed and not (graph.problems and parents & graph.possible_descendants(node)):
             return tuple(node_order(parents))
         return self._first(node, self._nearby(node))
@@ -95,6 +101,9 @@ class Shields:
 
     def _shields(self, node: Hashable, given: frozenset[Hashable]) -> bool:
         if self.graph.problems or node in self.targets:
+            return False
+        labels = self.labels.difference(given, self.graph.selection)
+        if not all(self.graph.separated(label, node, given) for label in labels):
             return False
         if self.graph.kind == "pdag":
             return self._cases is not None and all(case._shields(node, given) for case in self._cases)

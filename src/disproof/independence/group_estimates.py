@@ -36,12 +36,13 @@ def _unit(design: GroupDesign, node: Hashable) -> float:
 
 
 def estimates(
-    design: GroupDesign, nodes: list[Hashable], weights: np.ndarray, alpha: float
+    design: GroupDesign, nodes: list[Hashable], weights: np.ndarray, alpha: float, left: np.ndarray | None = None
 ) -> dict[Hashable, list[list[Estimate]]]:
-    """Weighted sums of each node, by row of `weights` and then by level."""
+    """Weighted sums of each node, by row of `weights` and then by level. `left` is their residuals, if at hand."""
     blocks = [readings(design.space, node) for node in nodes]
     values = np.vstack([block for block, _ in blocks])
-    variance, dof = design.noise(design.beyond_groups(design.residuals(values))).variance(weights)
+    left = design.residuals(values) if left is None else left
+    variance, dof = design.noise(design.beyond_groups(left)).variance(weights)
     rows = zip(values @ weights.T, -special.stdtrit(dof, alpha / 2) * np.sqrt(variance))
     found = {}
     for node, (_, levels) in zip(nodes, blocks):
@@ -71,6 +72,7 @@ def group_fits(design: GroupDesign, node: Hashable, alpha: float) -> dict[int, G
     weights, places = design.slope_weights()
     if places:
         pooled = (unit * weights @ (values - left).T).tolist()
-        for (group, link), own_slopes, expected in zip(places, estimates(design, [node], weights, alpha)[node], pooled):
+        slopes = estimates(design, [node], weights, alpha, left)[node]
+        for (group, link), own_slopes, expected in zip(places, slopes, pooled):
             fits[group].slopes.extend((design.inputs[link], *pair) for pair in zip(own_slopes, expected))
     return fits

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,14 @@ _STILL, _STILL_ALPHA = 0.2, 0.05
 _MOST_BEND = 0.02
 
 Request = tuple[Hashable, Given]
+
+
+class Remark(Enum):
+    """What the reader should know about how rows were compared."""
+
+    WHOLE_CLUSTERS = "The groups compared are made of whole clusters, so the clusters' means were kept."
+    FEW_CLUSTERS = "There are too few clusters to learn from how they differ, so each was read as a series of rows."
+    THINNED = "With so many rows and groups, some comparisons used an evenly spaced sample of the rows."
 
 
 class GroupComparison:
@@ -59,7 +68,7 @@ class GroupComparison:
         self._table, self._label, self._focus, self._within, self._straight = table, label, focus, within, straight
         self._spaces: dict[Hashable, tuple[Workspace, np.ndarray | None] | None] = {}
         self._designs: dict[Hashable, GroupDesign] = {}
-        self.thinned = self.between_clusters = self.clusters_as_series = False
+        self.remarks: set[Remark] = set()
 
     def test(
         self, requests: Iterable[Request], tolerance: float | None = None
@@ -116,12 +125,6 @@ class GroupComparison:
                 for node in nodes
             }
 
-    def release(self) -> None:
-        """Free the fits and their rows, keeping only the flags that say how rows were compared."""
-        self._spaces.clear()
-        self._designs.clear()
-        del self._table
-
     def _by_level(self, design: GroupDesign, found: dict[int, Any]) -> dict[Any, Any]:
         levels = design.space.table.columns[self._label].levels or ()
         return {levels[group]: value for group, value in found.items()}
@@ -139,8 +142,11 @@ class GroupComparison:
             key = inputs, holed, straight
             design = self._designs.get(key) or self._design(inputs, holed, straight)
             if design is not None:
-                if sum(kept.terms.size for kept in (design, *self._designs.values())) < _MOST_ENTRIES / 16:
-                    self._designs[key] = design
+                # Past the limit, each new design takes the place of the last.
+                full = sum(kept.terms.size for kept in self._designs.values()) > _MOST_ENTRIES / 16
+                if full and key not in self._designs:
+                    self._designs.popitem()
+                self._designs[key] = design
                 yield design, inputs, nodes
 
     def _design(self, inputs: Given, holed: frozenset[Hashable], straight: bool) -> GroupDesign | None:
@@ -148,7 +154,8 @@ class GroupComparison:
         width = 1 + sum(len(columns[name].levels or [0]) for name in inputs)
         entries = self._table.n_rows * width * len(self._focus or columns[self._label].levels or ())
         step = -(-entries // _MOST_ENTRIES)
-        self.thinned |= step > 1
+        if step > 1:
+            self.remarks.add(Remark.THINNED)
         if (holed, step) not in self._spaces:
             self._spaces[holed, step] = self._open(holed, step)
         if (opened := self._spaces[holed, step]) is None:
@@ -183,8 +190,10 @@ class GroupComparison:
         clusters = table.clusters if enough_clusters(table, groups) else None
         # The fits remove the means of the table's clusters.
         centred = None if clusters_hold_groups(table.clusters, groups) else table.clusters
-        self.between_clusters |= centred is None
-        self.clusters_as_series |= clusters is None
+        if centred is None:
+            self.remarks.add(Remark.WHOLE_CLUSTERS)
+        if clusters is None:
+            self.remarks.add(Remark.FEW_CLUSTERS)
         return Workspace(replace(table, clusters=centred, serial=clusters is None)), clusters
 
 

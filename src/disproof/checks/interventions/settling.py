@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from disproof.adapters import Graph
-from disproof.checks.shields import Given, Shields
+from disproof.checks.shields import Shields
+from disproof.independence import holm
+from disproof.independence.conditioning import Given
 
 
 class Settled(NamedTuple):
@@ -27,8 +31,9 @@ class OpenEdge(NamedTuple):
     if_in: Given | None
 
 
-def open_edges(graph: Graph, targets: tuple[Hashable, ...]) -> Iterator[OpenEdge]:
+def open_edges(shields: Shields) -> Iterator[OpenEdge]:
     """The edges between a target and a measured non-target whose mark at the target is open."""
+    graph, targets, labels = shields.graph, shields.targets, shields.labels
     if graph.problems or graph.kind not in ("cpdag", "pdag", "pag"):
         return
     for u, mark, v in graph.edges:
@@ -37,8 +42,8 @@ def open_edges(graph: Graph, targets: tuple[Hashable, ...]) -> Iterator[OpenEdge
             if target not in targets or other in targets or other not in graph.observed:
                 continue
             try:
-                inward = Shields(graph.orient(arrowheads=[(other, target)]), targets)
-                outward = Shields(graph.orient([(target, other)]), targets)
+                inward = Shields(graph.orient(arrowheads=[(other, target)]), targets, labels)
+                outward = Shields(graph.orient([(target, other)]), targets, labels)
             except ValueError:  # the graph's other marks already settle it
                 continue
             # In a PAG a hidden cause can stand beside the arrow, so a changed mechanism does not rule it out.
@@ -46,11 +51,17 @@ def open_edges(graph: Graph, targets: tuple[Hashable, ...]) -> Iterator[OpenEdge
             yield OpenEdge(target, other, if_out, () if inward.stays_put(other) else if_in)
 
 
-def with_consequences(graph: Graph, arrows: Iterable[Settled]) -> tuple[tuple[Settled, ...], list[str]]:
-    """The arrows, each once, then those that follow from them; or none, and a note, if they cannot all hold."""
-    direct: dict[tuple[Hashable, Hashable], Settled] = {}
-    for arrow in sorted(arrows, key=lambda arrow: arrow.p_value):
-        direct.setdefault(arrow[:2], arrow)
+def settle(graph: Graph, directions: Sequence[Settled], alpha: float) -> tuple[tuple[Settled, ...], list[str]]:
+    """The arrows whose opposite alone is ruled out, then those that follow; or a note, if they cannot all hold.
+
+    Each of `directions` has the p-value of its opposite.
+    """
+    adjusted = holm(np.array([arrow.p_value for arrow in directions])).tolist()
+    forced: dict[tuple[Hashable, Hashable], Settled] = {}
+    for p_holm, arrow in sorted(zip(adjusted, directions), key=lambda pair: pair[0]):
+        if p_holm <= alpha:
+            forced.setdefault(arrow[:2], arrow._replace(p_value=p_holm))
+    direct = {pair: arrow for pair, arrow in forced.items() if pair[::-1] not in forced}
     if not direct:
         return (), []
     try:

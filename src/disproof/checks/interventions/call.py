@@ -1,0 +1,180 @@
+"""The public call: examine each regime, and decide on them all together."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+from disproof.checks.changes import departure_notes, fits_lines, in_shares, method_notes, rank, reason_notes
+from disproof.checks.groupings import check_level, label_nodes, levels_of, open_grouped, read_targets, rows_with
+from disproof.checks.interventions.regimes import Experiments, Tested
+from disproof.checks.interventions.result import InterventionTest, Prediction, Shift
+from disproof.checks.interventions.settling import settle
+from disproof.checks.traces import read_traces, with_traces
+from disproof.graphs import node_order
+from disproof.options import Seed, check_share, check_tolerance
+from disproof.results import decide
+from disproof.study import Study
+from disproof.wording import listing
+
+
+def test_interventions(
+    graph: Any,
+    data: Any,
+    test: Any = "auto",
+    *,
+    regime: Hashable,
+    targets: Mapping[Any, Any],
+    baseline: Any,
+    environment: Hashable | Sequence[Hashable] | None = None,
+    alpha: float = 0.05,
+    latent: Iterable[Hashable] = (),
+    selection: Iterable[Hashable] = (),
+    time: Hashable | bool | None = None,
+    cluster: Hashable | None = None,
+    tolerance: float | None = None,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> InterventionTest:
+    """Test whether each regime changed only what the graph lets it change.
+
+    Non-descendants of a regime's targets must stay put, other mechanisms must stay the same, and
+    descendants must move as the baseline predicts. A target may be set outright or merely nudged.
+
+    Parameters
+    ----------
+    graph, data
+        As in `test_graph`.
+    test : str
+        ``"auto"`` fits curves. ``"partial_correlation"`` and ``"degenerate_gaussian"`` fit straight lines.
+    regime : column name
+        Each row's condition.
+    targets : mapping
+        From values of `regime` to the node or nodes acted on. An empty list says that nothing should
+        change. Values that are not listed are left out.
+    baseline : value of `regime`
+        The condition in which nothing was acted on.
+    environment : column name or list of names, optional
+        Sites or seasons. A regime is then compared with the baseline of its own environment.
+    alpha, latent, selection, time, cluster, tolerance, rng, n_jobs, progress
+        As in `test_graph`. Nothing here is random, so every `rng` gives the same result.
+
+    Returns
+    -------
+    InterventionTest
+
+    Examples
+    --------
+    >>> from disproof import datasets
+    >>> tunnel = datasets.light_tunnel(conditions=True)
+    >>> result = test_interventions(
+    ...     ["ir_1 -> red"], tunnel.data, regime="condition", targets={"red_mid": "red"}, baseline="reference"
+    ... )
+    >>> result.failures[0][:3]
+    ('red_mid', 'ir_1', 'stays put')
+    """
+    alpha, tolerance = check_share("alpha", alpha), check_tolerance(tolerance)
+    study, labels = open_grouped(
+        graph, data, test, regimes=[regime], environment=environment, latent=latent, selection=selection,
+        time=time, cluster=cluster, rng=rng, n_jobs=n_jobs, progress=progress,
+    )  # fmt: skip
+    result = check_interventions(
+        study, regime=regime, targets=targets, baseline=baseline, environment=labels, alpha=alpha, tolerance=tolerance
+    )
+    return with_traces(result, read_traces(study, interventions=result))
+
+
+test_interventions.__test__ = False  # type: ignore[attr-defined]
+
+
+def check_interventions(
+    study: Study,
+    *,
+    regime: Hashable,
+    targets: Mapping[Any, Any],
+    baseline: Any,
+    alpha: float,
+    environment: Sequence[Hashable] = (),
+    tolerance: float | None = None,
+) -> InterventionTest:
+    """`test_interventions` on a study whose strata hold `regime` and any labels from `label_environments`."""
+    graph, table = study.graph, study.table
+    check_level(table, regime, baseline, "baseline")
+    acted_on = read_targets(graph, table, regime, targets)
+    if acted_on.pop(baseline, ()):
+        raise ValueError(f"targets names nodes for the baseline {baseline!r}, in which nothing may be acted on.")
+    if not acted_on:
+        raise ValueError(f"targets must name at least one value of {regime!r} besides the baseline.")
+    within = tuple(column for column in environment if column != regime)
+    for node in node_order(label_nodes(graph, within)):
+        if causes := node_order(graph.ancestors(node) & set().union(*acted_on.values())):
+            raise ValueError(
+                f"environment names {node!r}, an effect of the target {causes[0]!r}. Rows that share it differ "
+                "between regimes even if the graph is right: use a column that the experiments cannot change."
+            )
+
+    experiments = Experiments(graph, table, regime, baseline, within, fits_lines(study), alpha, tolerance)
+    findings = in_shares(study, experiments.examine, list(acted_on.items()), "regimes")
+    tested = [item for found in findings for item in found.tested]
+    reasons = {place: reason for found in findings for place, reason in found.reasons.items()}
+    shifts = tuple(shift for found in findings for shift in found.shifts)
+    settled, conflicts = settle(graph, [arrow for found in findings for arrow in found.directions], alpha)
+
+    p_value, adjusted, order = rank([item.departure for item in tested], alpha)
+    predictions = tuple(_prediction(tested[index], adjusted[index], alpha) for index in order)
+    failures: dict[tuple[Any, Hashable], Prediction] = {}
+    for prediction in predictions:
+        if prediction.rejected:
+            failures.setdefault(prediction[:2], prediction)
+    unlisted = node_order(set(levels_of(table, regime)).difference(acted_on, [baseline]))
+    notes = [
+        *method_notes(study, {remark for found in findings for remark in found.remarks}),
+        *([f"Left out, as targets does not list them: {listing(map(repr, unlisted))}."] if unlisted else []),
+        *reason_notes("Not tested:", [(f"{node} in {level}", why) for (level, node), why in reasons.items()]),
+        *departure_notes([(f"{item.node} in {item.regime}", item.departure) for item in tested]),
+        *_extrapolation_notes(shifts, failures),
+        *conflicts,
+    ]
+    if not tested and not reasons:
+        notes.append("Every measured node is a target, so the graph predicts nothing that could fail.")
+    conclusive = any(not item.departure.doubt for item in tested)
+    return InterventionTest(
+        verdict=decide(p_value, alpha, testable=conclusive and not graph.problems),
+        p_value=p_value,
+        alpha=alpha,
+        failures=tuple(failures.values()),
+        predictions=predictions,
+        shifts=shifts,
+        settled=settled,
+        untestable=tuple(reasons),
+        untestable_reasons=tuple(reasons.values()),
+        regime=regime,
+        baseline=baseline,
+        targets=tuple(acted_on.items()),
+        n_rows=int(rows_with(table, regime, [baseline, *acted_on]).sum()),
+        tolerance=tolerance,
+        graph=graph,
+        notes=tuple(notes),
+    )
+
+
+def _prediction(item: Tested, p_holm: float, alpha: float) -> Prediction:
+    found = item.departure
+    return Prediction(
+        *item[:4], found.aspect, found.link, found.statistic, found.p_value, p_holm, p_holm <= alpha,
+        found.effect_size, found.extrapolated, found.n_rows,
+    )  # fmt: skip
+
+
+def _extrapolation_notes(shifts: Sequence[Shift], failures: Mapping[tuple[Any, Hashable], Prediction]) -> list[str]:
+    beyond = [shift for shift in shifts if shift.extrapolated]
+    if not beyond:
+        return []
+    regimes = listing(dict.fromkeys(shift.regime for shift in beyond))
+    note = (
+        f"Extrapolation: in {regimes} some inputs leave the baseline's range. Predicted shifts there extend a "
+        "straight line, and the test cannot tell a bend from a change of mechanism, so a fault can hide."
+    )
+    missed = [f"{shift.node} in {shift.regime}" for shift in beyond if shift.missed and shift[:2] not in failures]
+    return [f"{note} The line misses {listing(dict.fromkeys(missed), most=4)}." if missed else note]

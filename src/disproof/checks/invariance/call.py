@@ -1,0 +1,245 @@
+"""The public call: compare each mechanism across the environments, and decide on them all together."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from disproof.adapters import Graph
+from disproof.checks.changes import NO_SHIELD, departure_notes, fits_lines, in_shares, method_notes, rank, reason_notes
+from disproof.checks.groupings import (
+    MAX_ENVIRONMENTS,
+    Targets,
+    label_nodes,
+    levels_of,
+    open_grouped,
+    read_targets,
+    rows_with,
+)
+from disproof.checks.invariance.result import Comparison, InvarianceTest, Slope
+from disproof.checks.shields import Shields, shifting_nodes
+from disproof.checks.traces import read_traces, with_traces
+from disproof.graphs import node_order
+from disproof.independence.conditioning import Given
+from disproof.independence.departures import Departure
+from disproof.independence.group_estimates import GroupFit
+from disproof.independence.stability import LEAST_GROUP_ROWS, GroupComparison, Remark, Request
+from disproof.options import Seed, check_share, check_tolerance
+from disproof.results import decide
+from disproof.study import Study
+from disproof.table import Table
+from disproof.wording import counted, listing
+
+_LEFT_OUT = f"it has under {LEAST_GROUP_ROWS} usable rows, or inputs that no other environment shares"
+
+
+def test_invariance(
+    graph: Any,
+    data: Any,
+    test: Any = "auto",
+    *,
+    environment: Hashable | Sequence[Hashable],
+    periods: int | str | None = None,
+    regime: Hashable | None = None,
+    targets: Mapping[Any, Any] | None = None,
+    alpha: float = 0.05,
+    latent: Iterable[Hashable] = (),
+    selection: Iterable[Hashable] = (),
+    time: Hashable | bool | None = None,
+    cluster: Hashable | None = None,
+    tolerance: float | None = None,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> InvarianceTest:
+    """Test whether each node keeps its mean, slopes and spread, given its parents, in every environment.
+
+    Roots, measured or hidden, may shift freely.
+
+    Parameters
+    ----------
+    graph, data
+        As in `test_graph`.
+    test : str
+        ``"auto"`` fits curves. ``"partial_correlation"`` and ``"degenerate_gaussian"`` fit straight lines.
+    environment : column name, or list of names
+        Labels such as a site, with at most 200 values; each column is tested in turn. A column of
+        times is cut into periods.
+    periods : int or str, optional
+        How to cut times: into this many periods of equal size (by default four), or by a pandas
+        period such as ``"M"``.
+    regime, targets : optional
+        As in `test_interventions`. A node is not judged on the rows in which it was acted on.
+    alpha, latent, selection, time, cluster, tolerance, rng, n_jobs, progress
+        As in `test_graph`. Nothing here is random, so every `rng` gives the same result.
+
+    Returns
+    -------
+    InvarianceTest
+
+    Examples
+    --------
+    >>> from disproof import datasets
+    >>> cells = datasets.sachs(conditions=True)
+    >>> test_invariance(cells.graph, cells.data, environment="condition").verdict
+    'rejected'
+    """
+    alpha, tolerance = check_share("alpha", alpha), check_tolerance(tolerance)
+    if (regime is None) != (targets is None):
+        raise ValueError("regime and targets go together: pass both, or neither.")
+    if environment is None:
+        raise TypeError("environment must be the name of a column, or a list of names; got None.")
+    study, labels = open_grouped(
+        graph, data, test, regimes=[] if regime is None else [regime], environment=environment, periods=periods,
+        latent=latent, selection=selection, time=time, cluster=cluster, rng=rng, n_jobs=n_jobs, progress=progress,
+    )  # fmt: skip
+    result = check_invariance(
+        study, environment=labels, regime=regime, targets=targets, alpha=alpha, tolerance=tolerance
+    )
+    return with_traces(result, read_traces(study, invariance=result))
+
+
+test_invariance.__test__ = False  # type: ignore[attr-defined]
+
+
+class _Job(NamedTuple):
+    """One mechanism to compare across `column`, without the rows of the `disturbed` regimes."""
+
+    disturbed: tuple[Any, ...]
+    column: Hashable
+    request: Request
+
+
+class _Tested(NamedTuple):
+    node: Hashable
+    column: Hashable
+    level: Any
+    given: Given
+    departure: Departure
+    fit: GroupFit
+
+
+class _Findings(NamedTuple):
+    """What one job showed. `gaps` names each place that it could not compare, and why."""
+
+    tested: list[_Tested]
+    gaps: list[tuple[str, str]]
+    remarks: set[Remark]
+
+
+def check_invariance(
+    study: Study,
+    *,
+    environment: Sequence[Hashable],
+    alpha: float,
+    regime: Hashable | None = None,
+    targets: Mapping[Any, Any] | None = None,
+    tolerance: float | None = None,
+) -> InvarianceTest:
+    """`test_invariance` on a study whose strata hold the labels from `label_environments`, and any `regime`."""
+    graph, table = study.graph, study.table
+    for column in environment:
+        if not 2 <= (count := len(levels_of(table, column))) <= MAX_ENVIRONMENTS:
+            raise ValueError(
+                f"The environment column {column!r} has {counted(count, 'value')}; it needs 2 to {MAX_ENVIRONMENTS}."
+            )
+    acted_on = {} if regime is None else read_targets(graph, table, regime, targets)
+    shields = Shields(graph, shifting_nodes(graph), labels=label_nodes(graph, environment))
+    free = [node for node in node_order(graph.observed) if _is_root(graph, node) or node in shields.labels]
+    sets = {node: shields.mechanism(node) for node in node_order(set(graph.observed).difference(free))}
+    jobs = [
+        _Job(disturbed, column, request)
+        for disturbed, requests in _by_disturbance(shields, sets, acted_on).items()
+        for column in environment
+        for request in requests
+    ]
+    compare = partial(_compare, table, regime, fits_lines(study), alpha, tolerance)
+    findings = in_shares(study, compare, jobs, "mechanisms")
+    tested = [item for found in findings for item in found.tested]
+    gaps = [(job.request[0], *gap) for job, found in zip(jobs, findings) for gap in found.gaps]
+
+    p_value, adjusted, order = rank([item.departure for item in tested], alpha)
+    ranked = tuple(_comparison(tested[index], adjusted[index], alpha) for index in order)
+    judged = {item.node for item in tested}
+    reasons = {node: NO_SHIELD for node in sets if node not in judged}
+    reasons.update((node, reason) for node, _, reason in gaps if node not in judged)
+    notes = [
+        *method_notes(study, {remark for found in findings for remark in found.remarks}),
+        *reason_notes("Not tested:", [(str(node), reason) for node, reason in reasons.items()]),
+        *reason_notes("Not compared:", [(place, reason) for node, place, reason in gaps if node in judged]),
+        *departure_notes([(str(item.node), item.departure) for item in tested]),
+    ]
+    if not sets:
+        notes.append("Every node is a root, and roots may shift freely, so the graph claims nothing that could fail.")
+    if thin := [f"{found.node} in {found.environment}" for found in ranked if found.extrapolated]:
+        notes.append(
+            f"Inputs lie outside those of other environments for {listing(thin, most=4)}; a change can hide there."
+        )
+    conclusive = any(not item.departure.doubt for item in tested)
+    return InvarianceTest(
+        verdict=decide(p_value, alpha, testable=conclusive and not graph.problems),
+        p_value=p_value,
+        alpha=alpha,
+        unstable=tuple(dict.fromkeys(found.node for found in ranked if found.rejected)),
+        comparisons=ranked,
+        slopes=tuple(
+            Slope(item.node, parent, item.column, item.level, *estimate, expected)
+            for item in tested
+            for parent, estimate, expected in item.fit.slopes
+        ),
+        free=tuple(free),
+        untestable=tuple(reasons),
+        untestable_reasons=tuple(reasons.values()),
+        environment=tuple(environment),
+        n_rows=table.n_rows,
+        tolerance=tolerance,
+        graph=graph,
+        notes=tuple(notes),
+    )
+
+
+def _compare(
+    table: Table, regime: Hashable, straight: bool, alpha: float, tolerance: float | None, jobs: Iterable[_Job]
+) -> Iterator[_Findings]:
+    for (disturbed, column), alike in groupby(jobs, key=lambda job: job[:2]):
+        rows = table.take(~rows_with(table, regime, disturbed)) if disturbed else table
+        comparison = GroupComparison(rows, column, straight=straight)
+        for *_, request in alike:
+            node, given = request
+            found = comparison.test([request], tolerance)[request]
+            if isinstance(found, str):
+                yield _Findings([], [(f"{node} across {column}", found)], comparison.remarks)
+                continue
+            fits = comparison.fits([request], alpha)[request]
+            tested = [_Tested(node, column, level, given, found[level], fits[level]) for level in node_order(found)]
+            absent = node_order(set(levels_of(rows, column)).difference(found))
+            yield _Findings(tested, [(f"{column} = {level}", _LEFT_OUT) for level in absent], comparison.remarks)
+
+
+def _is_root(graph: Graph, node: Hashable) -> bool:
+    return not graph.parents(node) and graph.adjacent_to(node) == graph.children(node)
+
+
+def _by_disturbance(
+    shields: Shields, sets: Mapping[Hashable, Given | None], acted_on: Targets
+) -> dict[tuple[Any, ...], list[Request]]:
+    """The testable ``(node, inputs)``, grouped by the regimes whose rows they must leave out."""
+    regimes = {
+        level: Shields(shields.graph, shields.targets.union(nodes), shields.labels) for level, nodes in acted_on.items()
+    }
+    groups = defaultdict(list)
+    for node, given in sets.items():
+        if given is not None:
+            groups[tuple(level for level, own in regimes.items() if own.mechanism(node) != given)].append((node, given))
+    return groups
+
+
+def _comparison(item: _Tested, p_holm: float, alpha: float) -> Comparison:
+    found = item.departure
+    return Comparison(
+        item.node, item.column, item.level, item.given, found.aspect, found.link, found.statistic, found.p_value,
+        p_holm, p_holm <= alpha, found.effect_size, item.fit.offset, item.fit.spread, found.extrapolated, found.n_rows,
+    )  # fmt: skip
