@@ -1,5 +1,6 @@
 import json
 import pickle
+import random
 
 import numpy as np
 import pandas as pd
@@ -108,3 +109,17 @@ def test_bad_input_is_named():
     for options, message in [({"share": 0.999}, "share"), ({"resamples": -1}, "resamples"), ({"time": "t"}, "'t'")]:
         with pytest.raises(ValueError, match=message):
             watched(rows(), **options)
+
+
+def test_a_search_that_draws_on_the_global_generator_repeats_and_leaves_it_alone():
+    def search(frame):
+        return ["a", "b", "c", *(edge for edge in ("a -> b", "b -> c", "a -> c") if random.random() < 0.5)]
+
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)), columns=list("abc"))
+    state = random.getstate()
+    first, second = (test_holdout(search, data) for _ in range(2))
+    assert first.edge_stability == second.edge_stability
+    assert all(0 < edge.frequency < 1 for edge in first.edge_stability)
+    assert random.getstate() == state
+    with pytest.raises(TypeError, match="search must return"):
+        test_holdout(lambda frame: None, data)

@@ -2,49 +2,27 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from disproof.adapters import read_graph
 from disproof.adapters.draft import default_names
 from disproof.checks.graph_test import GraphTest, check_graph
 from disproof.checks.implications import Implication, pairs_text
+from disproof.checks.searches import EdgeStability, Search, edge_stability, run_search, search_again
 from disproof.checks.traces import read_traces, with_traces
-from disproof.graphs import SYMMETRIC_MARKS, Edge, node_order
 from disproof.independence import Engine
 from disproof.options import Seed, check_count, check_share, check_tolerance
-from disproof.progress import progress_bar
 from disproof.results import CheckResult, Verdict, plain
 from disproof.study import open_study
 from disproof.table import MIN_ROWS, Table, as_frame, find_columns, read_table
 from disproof.table.splitting import resample_rows, split_rows, split_unit
 from disproof.wording import counted
 
-Search = Callable[[pd.DataFrame], Any]
 STEADY = 0.8  # the share of resamples in which a steady edge recurs
-
-
-class EdgeStability(NamedTuple):
-    """How often a pair was joined when the search was repeated.
-
-    `mark` is the edge from `x` to `y` in the tested graph, or "" if it has none. `frequency` is the share of
-    resamples with any edge. It is the sum of `forward` (``x -> y`` or ``x o-> y``), `backward`, `bidirected`
-    and `undirected`.
-    """
-
-    x: Hashable
-    y: Hashable
-    mark: str
-    frequency: float
-    forward: float
-    backward: float
-    bidirected: float
-    undirected: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -144,7 +122,8 @@ def test_holdout(
     resamples : int
         How often the search is repeated for `edge_stability`; 0 skips that.
     test, alpha, time, cluster, tolerance, rng, n_jobs, progress
-        As for `test_graph`. `rng` also chooses the rows, and `n_jobs` also spreads the searches.
+        As for `test_graph`. `rng` also chooses the rows and seeds the global generators during each search.
+        `n_jobs` also spreads the searches.
 
     Returns
     -------
@@ -187,15 +166,16 @@ def test_holdout(
         if resamples:
             notes.append(f"Each resample holds {share:.0%} of the searched rows, so weak edges recur less often.")
 
-    source = read_graph(search(offered.iloc[layout.positions[first]]), columns=offered.columns)
+    source = run_search(search, offered.take(layout.positions[first]), seed)
     study = open_study(
         source.graph, unseen, test, time=time, cluster=cluster, rng=seed, n_jobs=n_jobs, progress=progress
     )
     tested = check_graph(study, alpha=alpha, tolerance=tolerance)
     tested = with_traces(tested, read_traces(study, graph_test=tested))
 
-    samples = [layout.positions[resample_rows(layout, share, seed + 1 + number)] for number in range(resamples)]
-    found = _search_again(search, offered, samples, n_jobs, progress)
+    seeds = range(seed + 1, seed + 1 + resamples)
+    samples = {own: layout.positions[resample_rows(layout, share, own)] for own in seeds}
+    found = search_again(search, offered, samples, n_jobs, progress)
     graphs = [edges for edges in found if not isinstance(edges, str)]
     if failures := [error for error in found if isinstance(error, str)]:
         notes.append(f"The search failed on {len(failures):,} of {resamples:,} resamples, first with {failures[0]}")
@@ -205,7 +185,7 @@ def test_holdout(
         alpha=alpha,
         graph=source.restore(source.graph),
         graph_test=tested,
-        edge_stability=_stability(source.graph.edges, graphs),
+        edge_stability=edge_stability(source.graph.edges, graphs),
         n_search_rows=len(first),
         n_rows=tested.n_rows,
         n_resamples=len(graphs),
@@ -258,48 +238,3 @@ def _refuse_seen_rows(searched: pd.DataFrame, fresh: pd.DataFrame) -> None:
     repeated = int(new.isin(old).sum())
     if old.duplicated().mean() < 0.01 and repeated > max(MIN_ROWS, len(new) / 10):
         raise ValueError(f"{repeated:,} of the {len(new):,} rows in fresh are also in data. Leave them out of one.")
-
-
-def _search_again(
-    search: Search, offered: pd.DataFrame, samples: Sequence[np.ndarray], n_jobs: int | None, progress: bool | None
-) -> list[tuple[Edge, ...] | str]:
-    """Each resample's edges, or the error that its search raised."""
-    from joblib import Parallel, delayed
-
-    tasks = (delayed(_edges_found)(search, offered.take(rows)) for rows in samples)
-    found = []
-    with progress_bar(len(samples), "searches", progress) as advance:
-        for edges in Parallel(n_jobs=n_jobs, return_as="generator")(tasks):
-            found.append(edges)
-            advance(1)
-    return found
-
-
-def _edges_found(search: Search, rows: pd.DataFrame) -> tuple[Edge, ...] | str:
-    columns = rows.columns.tolist()
-    try:
-        return read_graph(search(rows), columns=columns).graph.edges
-    except Exception as error:  # one singular resample must not cost the verdict
-        return f"{type(error).__name__}: {error}"
-
-
-def _stability(drawn: Sequence[Edge], graphs: Sequence[Sequence[Edge]]) -> tuple[EdgeStability, ...]:
-    if not graphs:
-        return ()
-    counts: dict[frozenset[Hashable], Counter] = defaultdict(Counter)
-    for edges in graphs:
-        for pair, (u, mark, v) in _by_pair(edges).items():
-            counts[pair][(u, v) if mark in ("->", "o->") else "bidirected" if mark == "<->" else "undirected"] += 1
-    own = _by_pair(drawn)
-    rows = {}
-    for pair in {*own, *counts}:
-        count, (x, y) = counts[pair], node_order(pair)
-        x, mark, y = own.get(pair) or ((y, "", x) if count[y, x] > count[x, y] else (x, "", y))
-        times = sum(count.values()), count[x, y], count[y, x], count["bidirected"], count["undirected"]
-        rows[x, y] = EdgeStability(x, y, mark, *(number / len(graphs) for number in times))
-    return tuple(sorted((rows[pair] for pair in node_order(rows)), key=lambda edge: -edge.frequency))
-
-
-def _by_pair(edges: Sequence[Edge]) -> dict[frozenset[Hashable], Edge]:
-    """One edge for each pair: the arrow, where a hidden cause stands beside it."""
-    return {frozenset(edge[::2]): edge for edge in sorted(edges, key=lambda edge: edge[1] not in SYMMETRIC_MARKS)}
