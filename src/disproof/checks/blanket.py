@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from disproof.checks.implications import Implication, judge, untested_notes
+from disproof.checks.phrases import beyond_text, indented, invalid_notes
 from disproof.graphs import Claim, node_order
 from disproof.independence import Outcomes
 from disproof.independence.prediction import held_out_gains
@@ -17,8 +18,6 @@ from disproof.options import Seed, check_share, check_tolerance
 from disproof.results import CheckResult, Verdict, decide
 from disproof.study import Study, open_study
 from disproof.wording import counted, listing, p_text
-
-_SHOWN = 5
 
 
 class Outsider(NamedTuple):
@@ -83,7 +82,7 @@ class BlanketTest(CheckResult):
         if self.verdict == "untestable":
             return f"Untestable: see the notes for what stands in the way.\n{blanket}."
         tried = f"{counted(len(self.outsiders), 'column')} tried on {counted(self.n_rows, 'row')}"
-        evidence = f"the forecast of {self.node} ({p_text(self.p_value)}; {tried})"
+        evidence = f"the forecast of {self.node}{beyond_text(self.tolerance)} ({p_text(self.p_value)}; {tried})"
         if not self.rejected:
             return (
                 f"Not rejected: no column outside the blanket was found to improve {evidence}.\n{blanket}.\n"
@@ -91,11 +90,11 @@ class BlanketTest(CheckResult):
             )
         shown = [outsider for outsider in self.outsiders if outsider.improves] or self.outsiders[:3]
         lines = [
-            f"  {outsider.column} cuts the squared error by {outsider.gain:.1%}, adjusted {p_text(outsider.p_holm)}"
-            for outsider in shown[:_SHOWN]
+            f"{outsider.column} cuts the squared error by {outsider.gain:.1%}, adjusted {p_text(outsider.p_holm)}"
+            for outsider in shown
         ]
         return "\n".join([
-            f"Rejected: columns outside the blanket improve {evidence}.", *lines, f"{blanket}.",
+            f"Rejected: columns outside the blanket improve {evidence}.", *indented(lines), f"{blanket}.",
             f"Next: give {shown[0].column} to the forecast, and ask repair() which edge is missing.",
         ])  # fmt: skip
 
@@ -155,7 +154,7 @@ test_blanket.__test__ = False  # type: ignore[attr-defined]
 def check_blanket(study: Study, node: Hashable, *, alpha: float, tolerance: float | None = None) -> BlanketTest:
     """`test_blanket` on a study that is already open."""
     graph = study.graph
-    if node not in graph.observed:
+    if not isinstance(node, Hashable) or node not in graph.observed:
         raise ValueError(f"node must be one of the observed nodes {listing(map(repr, graph.observed))}; got {node!r}.")
     blanket = tuple(node_order(graph.markov_blanket(node)))
     outside = node_order(set(graph.observed) - {node, *blanket})
@@ -170,7 +169,7 @@ def check_blanket(study: Study, node: Hashable, *, alpha: float, tolerance: floa
     found = judge(claims, Outcomes(records), alpha=alpha, tolerance=tolerance)
     outsiders = sorted((_outsider(claim, gains[claim.x]) for claim in found.implications), key=_most_helpful)
 
-    notes = [f"This is not a valid {graph.kind.upper()}, so it cannot pass. {problem}" for problem in graph.problems]
+    notes = invalid_notes(graph)
     if not outside:
         notes.append(f"The blanket of {node} holds every other measured node, so no column is left to try.")
     dependent = judge(claims, outcomes, alpha=alpha, tolerance=tolerance).implications

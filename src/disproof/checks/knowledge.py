@@ -283,7 +283,10 @@ def _read_tiers(tiers: Any) -> tuple[tuple[Node, ...], ...]:
     tiers = () if tiers is None else tiers
     if not _is_collection(tiers) or isinstance(tiers, (Set, Mapping)):
         raise TypeError(f"tiers must be a list of lists of nodes, earliest first; got {tiers!r}.")
-    read = [set(tier) if _is_collection(tier) else {tier} for tier in tiers]
+    try:
+        read = [set(tier) if _is_collection(tier) else {tier} for tier in tiers]
+    except TypeError:
+        raise TypeError(f"Each of tiers must be a node or a flat list of nodes; got {tiers!r}.") from None
     seen: set[Node] = set()
     for tier in read:
         if repeated := node_order(seen & tier):

@@ -12,6 +12,7 @@ import pandas as pd
 
 from disproof.adapters import Graph
 from disproof.checks.implications import Implication, Pair, judge, pairs_text, untested_notes
+from disproof.checks.phrases import beyond_text, indented, invalid_notes
 from disproof.checks.predictions import predict
 from disproof.checks.traces import read_traces, with_traces
 from disproof.graphs import Claim
@@ -22,7 +23,6 @@ from disproof.study import Study, open_study
 from disproof.wording import counted, listing, p_text
 
 Relation = Literal["independent", "dependent"]
-_SHOWN = 5
 # An edge weaker than this gets the second look for misfit before it counts as seen.
 _BEYOND_MISFIT = 0.3
 
@@ -121,12 +121,12 @@ class PairsTest(CheckResult):
     def summary(self) -> str:
         apart = [claim for claim in self.implications if claim.predicted == "independent"]
         evidence = f"{counted(len(apart), 'independence')} tested on {counted(self.n_rows, 'row')}"
-        beyond = "" if self.tolerance is None else f" beyond the tolerance of {self.tolerance:g}"
+        beyond = beyond_text(self.tolerance)
         if self.rejected:
             lines = [
                 f"Rejected: pairs that the paths keep apart move together{beyond} ({p_text(self.p_value)}; {evidence})."
             ]
-            lines += _indented([_as_implication(claim).describe() for claim in self.violations or apart[:3]])
+            lines += indented([_as_implication(claim).describe() for claim in self.violations or apart[:3]])
         elif self.verdict == "untestable":
             lines = [f"Untestable: these data can neither contradict nor support the graph ({evidence})."]
         else:
@@ -142,7 +142,7 @@ class PairsTest(CheckResult):
             lines += [f"{sum(seen):,} of {len(seen):,} {what}."] if seen else []
         if self.unsupported:
             lines.append(f"{counted(len(self.unsupported), 'unsupported edge')}:")
-            lines += _indented([edge.describe() for edge in self.unsupported])
+            lines += indented([edge.describe() for edge in self.unsupported], "unsupported")
             lines.append("Unsupported is not absent: a controller can cancel a real effect.")
         if self.rejected:
             lines.append("Next: ask repair() for the smallest change that fits.")
@@ -218,7 +218,7 @@ def check_pairs(study: Study, *, alpha: float, tolerance: float | None = None) -
     unsupported = _unsupported(predicted.edges, dependences)
     doubted = {*reasons, *(edge[:2] for edge in unsupported)}
 
-    notes = [f"This is not a valid {graph.kind.upper()}, so it cannot pass. {problem}" for problem in graph.problems]
+    notes = invalid_notes(graph)
     if shut := [claim[:2] for claim in dependences if claim.rule == "collider" and claim.status == "not seen"]:
         notes.append(
             f"Conditioning on a common effect did not join {pairs_text(list(dict.fromkeys(shut)))}. "
@@ -255,16 +255,8 @@ def _dependences(claims: Sequence[Claim], outcomes: Outcomes, alpha: float, leve
     tested = np.flatnonzero(outcomes.tested)
     outcomes = outcomes[tested]
     low, high = outcomes.effect_bounds(alpha / 2)
-    columns = (
-        tested,
-        outcomes.statistic,
-        outcomes.dof,
-        outcomes.p_value,
-        outcomes.effect_size,
-        low,
-        high,
-        outcomes.n_rows,
-    )
+    tests = tested, outcomes.statistic, outcomes.dof, outcomes.p_value
+    columns = *tests, outcomes.effect_size, low, high, outcomes.n_rows
     rows = []
     for index, statistic, dof, p_value, size, least, most, n_rows in zip(*(column.tolist() for column in columns)):
         x, y, given, rule = claims[index]
@@ -298,8 +290,3 @@ def _independence(claim: Implication) -> PairImplication:
 
 def _as_implication(claim: PairImplication) -> Implication:
     return Implication._make([*claim[:3], *claim[5:]])
-
-
-def _indented(lines: Sequence[str]) -> list[str]:
-    more = [f"and {len(lines) - _SHOWN:,} more in to_frame()"] if len(lines) > _SHOWN else []
-    return [f"  {line}" for line in [*lines[:_SHOWN], *more]]

@@ -27,19 +27,23 @@ def predict(graph: MixedGraph) -> Predictions:
     drawn = sorted(graph.edges, key=lambda edge: edge[1] not in SYMMETRIC_MARKS)
     edges = {frozenset((u, v)): (u, v) for u, _, v in drawn if u in measured and v in measured}
 
+    arrows_only = member.kind == "dag" and not graph.problems and not graph.selection
+    # There only a shared ancestor joins two nodes, which spares a search of the paths for each pair.
+    lineage = {node: member.ancestors(node) | {node} for node in observed if arrows_only}
+
     independent = [claim for claim in graph.claims() if claim.given]
     dependent, entangled = [], []
     apart = set()
     for x, y in combinations(observed, 2):
         if edge := edges.get(frozenset((x, y))):
             dependent.append(Claim(*edge, (), "alone"))
-        elif graph.separated(x, y):
+        elif lineage[x].isdisjoint(lineage[y]) if arrows_only else graph.separated(x, y):
             independent.append(Claim(x, y, (), "alone"))
             apart.add(frozenset((x, y)))
         else:
             dependent.append(Claim(x, y, (), "alone"))
 
-    plain = bool(graph.problems) or (member.kind == "dag" and not graph.latent and not graph.selection)
+    plain = bool(graph.problems) or (arrows_only and not graph.latent)
     for u, v in edges.values():
         given = _other_parents(member, u, v) & measured if plain else _isolating_set(member, u, v)
         if given is None:

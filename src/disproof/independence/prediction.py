@@ -65,19 +65,20 @@ def _errors(space: Workspace, target: Hashable, given: Given, extras: Sequence[H
     basis = np.vstack([np.ones(wanted.shape[1]), flexible_basis(space, given, shard)])
     errors = np.zeros(2 + len(extras))
     for train, test in fold_rows(space, shard, FOLDS):
-        seen, unseen = basis[:, train], basis[:, test]
-        factor = linalg.cho_factor(_steadied(seen @ seen.T))
+        seen, unseen = basis.take(train, axis=1), basis.take(test, axis=1)
+        solved = linalg.cho_solve(linalg.cho_factor(_steadied(seen @ seen.T)), seen)
         known, truth = wanted[:, train], wanted[:, test]
-        weights = linalg.cho_solve(factor, seen @ known.T).T
+        weights = known @ solved.T
         left, base = known - weights @ seen, weights @ unseen
         forecasts = [known.mean(axis=1, keepdims=True), base]
         for name in extras:
             # Only the part of the column that the basis cannot express is new.
             block = _functions(space, name, shard)
-            overlap = linalg.cho_solve(factor, seen @ block[:, train].T).T
-            new = block[:, train] - overlap @ seen
+            new = block.take(train, axis=1)
+            overlap = new @ solved.T
+            new -= overlap @ seen
             slopes = np.linalg.solve(_steadied(new @ new.T), new @ left.T).T
-            forecasts.append(base + slopes @ (block[:, test] - overlap @ unseen))
+            forecasts.append(base + slopes @ (block.take(test, axis=1) - overlap @ unseen))
         # A curve can run away beyond the training rows, where no one would believe it.
         low, high = known.min(axis=1, keepdims=True), known.max(axis=1, keepdims=True)
         errors += [np.sum((truth - forecast.clip(low, high)) ** 2) for forecast in forecasts]

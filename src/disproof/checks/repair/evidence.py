@@ -86,7 +86,9 @@ def removals(
                 edges[u, v] = drawn[frozenset((u, v))]
                 claims.append(claim)
     found = []
-    for tested in reversed(judge(claims, engine.run(claims), alpha=alpha, tolerance=tolerance).implications):
+    # Most edges are real. A second look for misfit would be slow, and could not show that one is absent.
+    outcomes = engine.run(claims, strength_only=True)
+    for tested in reversed(judge(claims, outcomes, alpha=alpha, tolerance=tolerance).implications):
         if tested.status == "within tolerance" or (tested.status == "not rejected" and tested.p_value > alpha):
             edge = edges[tested.x, tested.y]
             reason = f"any dependence is below {tested.interval[1]:.2f} ({p_text(tested.p_value)})"

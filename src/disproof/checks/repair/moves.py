@@ -66,7 +66,8 @@ class Moves:
         for x, y in list(pairs):
             pairs += [(u, v) for a, v in ((x, y), (y, x)) for u in member.latent if u in member.parents(a)]
         for twin in self._twins(member, ends):
-            joined = (edges for pair in pairs if not twin.adjacent(*pair) for edges in self._joined(twin, *pair))
+            apart = [pair for pair in pairs if not twin.adjacent(*pair)]
+            joined = ([*twin.edges, new] for x, y in apart for new in ((x, "->", y), (y, "->", x), (x, "<->", y)))
             for edges in (*joined, *self._redrawn(twin.edges, ends)):
                 for moved in self._making_room(twin, edges):
                     if not all(moved.separated(x, y, given) for x, y, given, _ in failed):
@@ -97,10 +98,6 @@ class Moves:
             for gone in edges[:-1] if len(between) <= _LONGEST_CYCLE else ():
                 if between.issuperset(gone[::2]) and (moved := self.permitted([e for e in edges if e != gone])):
                     yield moved
-
-    def _joined(self, member: Graph, x: Node, y: Node) -> Iterator[list[Edge]]:
-        for edge in ((x, "->", y), (y, "->", x), (x, "<->", y)):
-            yield [*member.edges, edge]
 
     def _redrawn(self, edges: Sequence[Edge], near: Collection[Node]) -> Iterator[list[Edge]]:
         for edge in edges:
