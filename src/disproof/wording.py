@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
@@ -16,6 +16,16 @@ def listing(items: Iterable[object], most: int = 8) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """ "1 row", "1,200 rows"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def given_text(given: Collection[object], most: int = 5) -> str:
+    """ " given a and b", or nothing."""
+    return f" given {listing(given, most)}" if given else ""
+
+
+def coverage(alpha: float) -> str:
+    """ "95%", the level of an interval."""
+    return f"{100 * (1 - alpha):.12g}%"
 
 
 def p_text(p_value: float) -> str:

@@ -19,6 +19,7 @@ from effects.effect_worlds import (
     switched,
     triangle,
 )
+from statsmodels.regression.linear_model import OLS
 from support import oracle_cases
 
 from disproof import Knowledge, as_graph, datasets, effect_range
@@ -163,6 +164,50 @@ def test_a_treatment_that_the_adjustment_fixes_gets_no_number():
     assert "no variation in x" in found.unidentified[0].reason
 
 
+@pytest.mark.parametrize(("x_unit", "y_unit"), [(1e-170, 1), (1, 1e-170), (1e170, 1e170), (1e90, 1e-90)])
+def test_extreme_units_only_rescale_the_effect(x_unit, y_unit):
+    graph, data = (
+        ["z -> x", "z -> w", "w -> y", "x -> y"],
+        triangle(0).assign(w=lambda rows: rows.z + np.sin(rows.index)),
+    )
+    usual = effect_range(graph, data, "x", "y")
+    found = effect_range(graph, data.assign(x=data.x * x_unit, y=data.y * y_unit), "x", "y")
+    assert np.multiply(found.interval, x_unit / y_unit) == pytest.approx(usual.interval)
+    assert (found.agreement_p_value, found.notes) == (pytest.approx(usual.agreement_p_value), usual.notes)
+
+
+@pytest.mark.parametrize(
+    ("change", "cluster", "words"),
+    [
+        ({"x": lambda rows: rows.index == 0}, None, "comes from one row"),
+        ({"x": lambda rows: rows.site == 7}, "site", "comes from one cluster"),
+        ({"x": lambda rows: rows.site > 9, "site": lambda rows: rows.x}, "site", "comes from one cluster"),
+        ({"x": lambda rows: rows.x * (rows.site == 7)}, "site", "comes from one cluster"),
+        (
+            {"z": lambda rows: rows.z[:100], "y": lambda rows: rows.y[100:].reindex(rows.index, fill_value=1)},
+            None,
+            "y is",
+        ),
+        ({"x": lambda rows: rows.x * 1e-200, "y": lambda rows: rows.y * 1e200}, None, "no float"),
+    ],
+)
+def test_rows_that_cannot_show_an_error_give_no_number(change, cluster, words):
+    found = effect_range(TRIANGLE, grouped(0).assign(**change), "x", "y", cluster=cluster, time=False, threshold=0)
+    assert found.decision == "unknown" and words in found.unidentified[0].reason
+    assert "identify_effect" not in repr(found)
+
+
+def test_confounders_that_are_constant_in_each_cluster_use_up_clusters():
+    """With whole clusters treated, the interval is near that of least squares on the clusters' means."""
+    rng, site, names = np.random.default_rng(0), np.repeat(np.arange(30), 10), list(range(20))
+    data = pd.DataFrame(rng.normal(size=(30, 22))[site], columns=[*names, "x", "y"]).assign(site=site)
+    graph = nx.DiGraph([("x", "y"), *((name, end) for name in names for end in "xy")])
+    found = effect_range(graph, data, "x", "y", cluster="site", linear=True, test="partial_correlation")
+    means = data.groupby("site").mean()
+    low, high = OLS(means["y"], means[["x", *names]].assign(one=1)).fit().conf_int().loc["x"]
+    assert np.ptp(found.interval) == pytest.approx(high - low, rel=0.25)
+
+
 def test_only_nearby_failures_are_reported():
     plant = datasets.ore_plant(precise_sensor=True)
     far, near = as_graph(plant.graph), as_graph(plant.graph)
@@ -205,6 +250,7 @@ def test_a_huge_class_asks_for_few_claims():
     ("change", "options", "error", "words"),
     [
         ({}, {"treatment": "q"}, ValueError, "treatment names 'q'"),
+        ({}, {"treatment": pd.Series([1, 2])}, TypeError, "treatment must be the name of one node"),
         ({}, {"outcome": "x"}, ValueError, "two different"),
         ({}, {"latent": ["x"]}, ValueError, "not observed"),
         ({}, {"threshold": "1"}, TypeError, "threshold"),

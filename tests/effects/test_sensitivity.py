@@ -62,6 +62,22 @@ def test_known_meter_error_is_undone(node):
     assert found.corrected_interval[0] < found.corrected < found.corrected_interval[1]
 
 
+@pytest.mark.parametrize(("x_unit", "y_unit"), [(1e-150, 1e-170), (1e150, 1e-100), (1, 1e170)])
+def test_extreme_units_only_rescale_the_estimates(x_unit, y_unit):
+    data = triangle(0)
+    usual = sensitivity(TRIANGLE, data, "x", "y", error_variance={"x": 0.1})
+    scaled = data.assign(x=data.x * x_unit, y=data.y * y_unit)
+    found = sensitivity(TRIANGLE, scaled, "x", "y", error_variance={"x": 0.1 * x_unit**2})
+    assert found.robustness_value_alpha == pytest.approx(usual.robustness_value_alpha)
+    assert list(found.to_frame()["estimate"] * (x_unit / y_unit)) == pytest.approx(list(usual.to_frame()["estimate"]))
+
+
+def test_the_adjustment_may_be_a_frames_columns():
+    data = triangle(0).assign(w=np.sin(np.arange(1000)))
+    for nodes in (data.columns.drop(["x", "y"]), np.array(["z", "w"])):
+        assert sensitivity([*TRIANGLE, "w"], data, "x", "y", adjustment=nodes).adjustment == ("w", "z")
+
+
 def test_a_stand_in_may_hang_from_its_latent_node():
     data = noisy(triangle(0), "z", 0.5)
     drawn = sensitivity(
@@ -87,6 +103,7 @@ def test_classes_hidden_causes_and_no_effect():
 def test_an_exact_relation_cannot_be_overturned():
     data = triangle(0).assign(y=lambda rows: 2 * rows.x + rows.z)
     assert sensitivity(TRIANGLE, data, "x", "y").robustness_value == pytest.approx(1)
+    assert sensitivity(TRIANGLE, triangle(0), "x", "y", threshold=1e200).robustness_value == 1
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,10 @@ def narrowed(graph: Any, knowledge: Any) -> Any:
     if knowledge is None:
         return graph
     if not callable(getattr(knowledge, "orient", None)):
-        raise TypeError(f"knowledge must be a disproof.Knowledge; got {type(knowledge).__name__}.")
+        raise TypeError(
+            f"knowledge must be a disproof.Knowledge; got {type(knowledge).__name__}. "
+            "Knowledge.from_causallearn(background, columns) converts causal-learn's."
+        )
     return knowledge.orient(graph)
 
 

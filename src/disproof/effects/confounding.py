@@ -45,7 +45,7 @@ def robustness_values(slope: Slope, threshold: float, alpha: float) -> tuple[flo
     gap, dof = abs(slope.estimate - threshold), slope.spare_rows
     if not slope.classical_error:
         return float(gap > 0), float(gap > 0)
-    distance = gap / (slope.classical_error * sqrt(dof))
+    distance = min(gap / (slope.classical_error * sqrt(dof)), 1e150)  # its square must be finite
     critical = -float(special.stdtrit(dof - 1, alpha / 2)) / sqrt(dof - 1)
     if slope.rows.dependent:
         critical = (slope.interval(alpha)[1] - slope.estimate) / (slope.classical_error * sqrt(dof - 1))

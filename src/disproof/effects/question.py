@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,10 +41,8 @@ class Question:
 
 def ask(study: Study, treatment: Node, outcome: Node) -> Question:
     """Check that the effect of `treatment` on `outcome` can be one number."""
-    x, x_levels = _as_number(study, "treatment", treatment)
-    y, y_levels = _as_number(study, "outcome", outcome)
-    if treatment == outcome:
-        raise ValueError(f"treatment and outcome must name two different nodes; got {treatment!r} twice.")
+    x, y = measured_ends(study, treatment, outcome)
+    (x, x_levels), (y, y_levels) = _as_number(x, "treatment"), _as_number(y, "outcome")
     slopes = Slopes(study.table.with_columns(x, y), treatment, outcome)
     notes = [
         f"In {name}, {levels[1]!r} counts as 1 and {levels[0]!r} as 0."
@@ -52,14 +51,24 @@ def ask(study: Study, treatment: Node, outcome: Node) -> Question:
     ]
     if slopes.between_clusters:
         notes.append(
-            "The treatment or the outcome is constant within each cluster, so this effect compares clusters with "
-            "each other, and a common cause that differs between clusters is not allowed for."
+            "The treatment or the outcome is constant within each cluster, so this effect, unlike the claims, compares "
+            "clusters with each other, and a common cause that differs between clusters is not allowed for."
         )
     return Question(treatment, outcome, slopes, x_levels, y_levels, tuple(notes))
 
 
+def measured_ends(study: Study, treatment: Any, outcome: Any) -> tuple[Column, Column]:
+    """The columns of the treatment and the outcome."""
+    x, y = measured_column(study, "treatment", treatment), measured_column(study, "outcome", outcome)
+    if x is y:
+        raise ValueError(f"treatment and outcome must name two different nodes; got {treatment!r} twice.")
+    return x, y
+
+
 def measured_column(study: Study, option: str, node: Any) -> Column:
     """The column of the node that `option` names."""
+    if not isinstance(node, Hashable):
+        raise TypeError(f"{option} must be the name of one node; got a {type(node).__name__}.")
     if node not in study.graph.nodes:
         nodes = listing(map(repr, study.graph.nodes))
         raise ValueError(f"{option} names {node!r}, which is not a node of the graph; its nodes are {nodes}.")
@@ -68,8 +77,8 @@ def measured_column(study: Study, option: str, node: Any) -> Column:
     return study.table.columns[node]
 
 
-def _as_number(study: Study, role: str, node: Node) -> tuple[Column, Levels | None]:
-    column = measured_column(study, role, node)
+def _as_number(column: Column, role: str) -> tuple[Column, Levels | None]:
+    node = column.name
     if column.constant:
         raise ValueError(f"The {role} {node!r} is constant in these rows, so they say nothing about an effect.")
     if column.levels is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -14,9 +14,11 @@ from disproof.effects.question import Levels
 from disproof.effects.support import Comparison, FailedClaim
 from disproof.graphs import Node
 from disproof.results import Result
-from disproof.wording import counted, listing, p_text
+from disproof.wording import counted, coverage, listing, p_text
 
 Decision = Literal["above", "below", "depends on the graph", "too close to call", "unknown"]
+HIDDEN = "no set of measured columns is sure to block every hidden common cause"
+SELECTED = f"{HIDDEN} and undo the selection of rows"
 _SHOWN = 6
 _DECISIONS = {
     "above": "Every graph puts the effect above {:g}: the decision is the same.",
@@ -131,6 +133,11 @@ class EffectRange(Result):
         """Whether a failed claim touches this effect, or its valid sets disagree."""
         return bool(self.failed_claims) or self.sets_disagree
 
+    def arrows(self, assumed: Iterable[Pair], name: Callable[[Node], str] = str) -> list[str]:
+        """A case's assumed arrows as text. In a PAG, "*->" is an arrow or a hidden common cause."""
+        inward = "*->" if self.graph.kind == "pag" else "->"
+        return [f"{name(u)} {inward if v == self.treatment else '->'} {name(v)}" for u, v in assumed]
+
     def to_frame(self) -> pd.DataFrame:
         """One row for each case. Those that are not identified have no numbers."""
         rows: list[tuple[object, ...]] = [
@@ -161,8 +168,7 @@ class EffectRange(Result):
         return [f"The {self.title} {head}:", *lines, *more]
 
     def _condition(self, assumed: Iterable[Pair]) -> str:
-        inward = "*->" if self.graph.kind == "pag" else "->"
-        arrows = listing(f"{u} {inward if v == self.treatment else '->'} {v}" for u, v in assumed)
+        arrows = listing(self.arrows(assumed))
         return f"if {arrows}" if arrows else "in some graphs"
 
     def _effect_text(self, effect: Effect) -> str:
@@ -195,6 +201,9 @@ class EffectRange(Result):
         if self.contradicted:
             return "Next: ask repair() for the smallest change that fits, before relying on this effect."
         if not self.identified:
+            if not any(case.reason in (HIDDEN, SELECTED) for case in self.unidentified):
+                lines = "" if self.linear else " Straight lines (linear=True) need fewer than curves do."
+                return f"Next: collect more rows or clusters, in which {self.treatment} varies on its own.{lines}"
             return (
                 f"Next: measure more, or set {self.treatment} at random. If a mediator or an instrument is "
                 "measured, dowhy's identify_effect may find a formula other than adjustment."
@@ -210,7 +219,7 @@ class EffectRange(Result):
 
 def estimate_text(estimate: float, interval: tuple[float, float], alpha: float) -> str:
     """Such as "12.03 (95% interval 11.5 to 12.56)"."""
-    return f"{estimate:.4g} ({100 * (1 - alpha):g}% interval {interval[0]:.4g} to {interval[1]:.4g})"
+    return f"{estimate:.4g} ({coverage(alpha)} interval {interval[0]:.4g} to {interval[1]:.4g})"
 
 
 def adjustment_text(nodes: tuple[Node, ...]) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from disproof.effects.cases import Case, Pair, find_cases, narrowed, relevant_nodes
 from disproof.effects.question import Question, ask
-from disproof.effects.range_result import Decision, Effect, EffectRange, Experiment, Unidentified
+from disproof.effects.range_result import HIDDEN, SELECTED, Decision, Effect, EffectRange, Experiment, Unidentified
 from disproof.effects.support import check_nearby_claims, compare_sets
 from disproof.graphs import Node, node_order
 from disproof.independence import combined
@@ -22,7 +22,6 @@ from disproof.study import Study, open_study
 from disproof.wording import counted
 
 _MOST_EXAMINED = 8  # cases whose sets are compared
-_HIDDEN = "no set of measured columns is sure to block every hidden common cause"
 
 
 def effect_range(
@@ -52,7 +51,8 @@ def effect_range(
     graph, data
         As in `test_graph`. The graph may be of any kind.
     treatment, outcome : node
-        Columns of numbers, or of two labels, of which the later in sorted or category order counts as 1.
+        Columns of numbers, or of two labels, of which the later in sorted order (or in an ordered category's
+        own) counts as 1.
     threshold : float, optional
         The effect above which you would act. The result says whether all graphs decide alike.
     linear : bool
@@ -165,7 +165,8 @@ def _estimate(question: Question, group: Sequence[Case], alpha: float, linear: b
     case = group[0]
     assumed = tuple(arrow for arrow in case.assumed if all(arrow in other.assumed for other in group))
     if case.adjustment is None:
-        return Effect(0.0, (0.0, 0.0), (), assumed, True) if case.zero else Unidentified(assumed, _HIDDEN)
+        unidentified = Unidentified(assumed, SELECTED if case.graph.selection else HIDDEN)
+        return Effect(0.0, (0.0, 0.0), (), assumed, True) if case.zero else unidentified
     try:
         slope = question.slopes.fit(case.adjustment, linear=linear, average=not linear)
     except NoSlopeError as reason:

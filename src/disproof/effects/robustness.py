@@ -139,7 +139,7 @@ def check_sensitivity(
         adjustment=tuple(node_order(weakest.adjustment)),
         robustness_value=weakest.robustness[0],
         robustness_value_alpha=weakest.robustness[1],
-        benchmarks=_benchmarks(question, weakest, target),
+        benchmarks=_benchmarks(question, weakest, target, study.engine.progress),
         drift=drift(slope, target, alpha, weakest.robustness[0]),
         corrected=corrected.estimate if variances else None,
         corrected_interval=corrected.interval(alpha) if variances else None,
@@ -190,7 +190,8 @@ def _candidate_sets(
     """The sets to adjust for, one for each case with a causal path, and whether each identifies its effect."""
     ends = question.treatment, question.outcome
     if adjustment is not None:
-        single = adjustment in graph.nodes or isinstance(adjustment, str) or not isinstance(adjustment, Iterable)
+        is_node = isinstance(adjustment, Hashable) and adjustment in graph.nodes
+        single = is_node or isinstance(adjustment, str) or not isinstance(adjustment, Iterable)
         chosen = frozenset(
             measured_column(study, "adjustment", node).name for node in ([adjustment] if single else adjustment)
         )
@@ -224,16 +225,14 @@ def _weakest(
     progress: bool | None,
 ) -> _Regression:  # fmt: skip
     """The regression with the lowest robustness value."""
-    weakest = None
+
+    def fitted(nodes: frozenset[Node]) -> _Regression:
+        slope, straight = _plainest_fit(question, nodes, linear)
+        advance(1)
+        return _Regression(robustness_values(slope, target, alpha), nodes, slope, straight)
+
     with progress_bar(len(sets), "cases", progress) as advance:
-        for nodes in sets:
-            slope, straight = _plainest_fit(question, nodes, linear)
-            robustness = robustness_values(slope, target, alpha)
-            if weakest is None or robustness < weakest.robustness:
-                weakest = _Regression(robustness, nodes, slope, straight)
-            advance(1)
-    assert weakest is not None
-    return weakest
+        return min(map(fitted, sets), key=lambda fit: fit.robustness)
 
 
 def _plainest_fit(question: Question, nodes: frozenset[Node], linear: bool) -> tuple[Slope, bool]:
@@ -245,11 +244,13 @@ def _plainest_fit(question: Question, nodes: frozenset[Node], linear: bool) -> t
     return (curved, False) if question.slopes.gap_p_value(straight, curved) < _CURVES_MATTER else (straight, True)
 
 
-def _benchmarks(question: Question, fit: _Regression, target: float) -> tuple[Benchmark, ...]:
+def _benchmarks(question: Question, fit: _Regression, target: float, progress: bool | None) -> tuple[Benchmark, ...]:
     found = []
-    for node in node_order(fit.adjustment):
-        without = question.slopes.fit(fit.adjustment - {node}, linear=fit.linear, complete_in=fit.adjustment)
-        found.append(benchmark(node, fit.slope, without, target))
+    with progress_bar(len(fit.adjustment), "benchmarks", progress) as advance:
+        for node in node_order(fit.adjustment):
+            without = question.slopes.fit(fit.adjustment - {node}, linear=fit.linear, complete_in=fit.adjustment)
+            found.append(benchmark(node, fit.slope, without, target))
+            advance(1)
     return tuple(
         sorted(found, key=lambda one: -one.treatment_share * one.outcome_share / (1 + 1e-12 - one.treatment_share))
     )

@@ -36,7 +36,7 @@ class Sensitivity(Result):
     corrected, corrected_interval : float and (float, float), or None
         The estimate once `error_variance` is undone.
     identified : bool
-        False if hidden causes that the graph itself allows may already bias `estimate`.
+        False if the graph does not call the adjustment valid, so that `estimate` may already be biased.
     linear : bool
         Whether the adjustment columns were fitted by straight lines.
     """
@@ -75,7 +75,7 @@ class Sensitivity(Result):
         if isnan(self.robustness_value):
             return f"The graph has no causal path from {self.treatment} to {self.outcome}, so no effect to overturn."
         found = f"{estimate_text(self.estimate, self.interval, self.alpha)}, {adjustment_text(self.adjustment)}"
-        doubt = "" if self.identified else "not identified. Leaving hidden causes aside, it would be "
+        doubt = "" if self.identified else "not identified by this adjustment. Taken at face value, it is "
         lines = [
             f"The {self.title} is {doubt}{found}.",
             f"To bring it to {self.threshold:g}, a hidden confounder must explain {self.robustness_value:.1%} of the "

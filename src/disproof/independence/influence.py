@@ -13,16 +13,27 @@ _LEAST_COSINES = 4
 _COSINES_PER_MEMORY = 0.11
 
 
-def standard_error(table: Table, influence: np.ndarray, lever: np.ndarray, *, fitted: int) -> tuple[float, float]:
+def is_series(table: Table) -> bool:
+    """Whether sampling error is learnt from the rows' memory, and not from how rows or clusters differ."""
+    return isinstance(row_dependence(table, [slice(None)], STRETCH_ROWS), Serial)
+
+
+def standard_error(
+    table: Table, influence: np.ndarray, lever: np.ndarray, *, fitted: int, between: int
+) -> tuple[float, float]:
     """The standard deviation of the sum of `influence`, and the degrees of freedom behind it.
 
     `lever` is the regressor whose slope is estimated, and `fitted` counts the regression's slopes.
+    Where clusters are compared, `between` counts the other terms that are constant in each: they use up a cluster each.
     """
-    if isinstance(row_dependence(table, [slice(None)], STRETCH_ROWS), Serial):
+    if is_series(table):
         variance, dof = _serial(influence, fitted)
-    else:
-        variance, dof = _grouped(influence, lever**2, table.clusters)
-        variance *= table.n_rows / (table.n_rows - fitted)
+        return float(np.sqrt(variance)), dof
+    variance, dof = _grouped(influence, lever**2, table.clusters)
+    variance *= table.n_rows / (table.n_rows - fitted)
+    if between and table.clusters is not None:
+        spare = int(table.clusters[-1])
+        variance, dof = variance * spare / (spare - between), min(dof, spare - between)
     return float(np.sqrt(variance)), dof
 
 

@@ -10,11 +10,11 @@ from scipy import special
 
 from disproof.independence.conditioning import Given, flexible_fit
 from disproof.independence.engine import single_threaded
-from disproof.independence.influence import standard_error
+from disproof.independence.influence import is_series, standard_error
 from disproof.independence.projection import DETERMINED, Projection
 from disproof.independence.scores import LEAST_SPARE_ROWS
 from disproof.independence.workspace import Workspace
-from disproof.table import MIN_ROWS, Table
+from disproof.table import MIN_ROWS, Column, Table
 from disproof.wording import listing
 
 _ROWS_PER_MODIFIER = 20  # in the smaller group of a two-valued treatment
@@ -29,16 +29,19 @@ class NoSlopeError(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class Slope:
-    """An estimate in the caller's units, whose sampling error is about the sum of `influence`.
+    """An estimate and its `error`, in the caller's units. The arrays are standardised, so their squares stay finite.
 
     `lever` is what the fit left of the treatment, and `noise` what it and the treatment left of the outcome.
-    `error` and `dof` allow for uneven noise and dependent rows; `spare_rows` is the regression's own dof.
+    The sampling error is about `scale` times the sum of `influence`. `error` and `dof` allow for uneven noise and
+    dependent rows; `spare_rows` is the regression's own dof, and `between` the clusters that its other terms use up.
     """
 
     estimate: float
     error: float
     dof: float
+    scale: float
     spare_rows: int
+    between: int
     given: Given
     lever: np.ndarray
     noise: np.ndarray
@@ -50,7 +53,7 @@ class Slope:
     @property
     def classical_error(self) -> float:
         """The textbook standard error, for independent rows with even noise."""
-        return float(np.sqrt(self.noise @ self.noise / self.spare_rows / (self.lever @ self.lever)))
+        return self.scale * float(np.sqrt(self.noise @ self.noise / self.spare_rows / (self.lever @ self.lever)))
 
     def interval(self, alpha: float) -> tuple[float, float]:
         reach = -float(special.stdtrit(self.dof, alpha / 2)) * self.error
@@ -63,7 +66,7 @@ class Slopes:
     def __init__(self, table: Table, x: Hashable, y: Hashable) -> None:
         self.table, self.x, self.y = table, x, y
         self._holed: frozenset[Hashable] | None = None
-        self._within = table.clusters is not None and all(self._varies_within_clusters(name) for name in (x, y))
+        self._within = table.clusters is not None and all(len(_varying_clusters(table, name)) for name in (x, y))
 
     @property
     def between_clusters(self) -> bool:
@@ -91,8 +94,11 @@ class Slopes:
         exact = tuple(name for name in given if name not in noisy and not columns[name].constant)
         straight = [self.x, *(name for name in given if name in noisy)]
         block = np.array([columns[name].standardised() for name in (self.y, *straight)])
-        units = np.array([columns[name].values.std() for name in (self.y, *straight)])
-        variances = np.array([noisy.get(name, 0.0) for name in straight]) / np.where(units[1:], units[1:], 1) ** 2
+        scale = _unit(columns[self.y]) / _unit(columns[self.x])
+        if not 1e-300 < scale < 1e300:
+            raise NoSlopeError(f"{self.x} and {self.y} differ so much in scale that no float holds the ratio")
+        # An error with twice its column's spread is already refused, and a larger one might overflow.
+        variances = np.array([min(noisy.get(name, 0) ** 0.5 / _unit(columns[name]), 2.0) ** 2 for name in straight])
 
         with single_threaded():
             modifiers = self._modifiers(space, exact) if average else np.empty((0, space.n_rows))
@@ -105,27 +111,27 @@ class Slopes:
             slope, lever, noise, influence = self._solve(beside if averaged else left, variances, spare_rows, straight)
             if averaged:
                 influence += products.coefficients(left[:1] - slope * left[1:])[0] @ modifiers / space.n_rows
+            between = self._clusters_used(rows, space, given, linear, products.rank * averaged)
 
         spare_rows -= len(straight)
-        scale = float(units[0] / units[1])
-        error, dof = self._error(rows, influence * scale, lever, spare_rows)
+        error, dof = self._error(rows, influence, lever, spare_rows, between)
         return Slope(
-            slope * scale, error, dof, spare_rows, exact, lever * units[1], noise * units[0], influence * scale,
+            slope * scale, error * scale, dof, scale, spare_rows, between, exact, lever, noise, influence,
             rows, space, averaged,
         )  # fmt: skip
 
     def gap_p_value(self, first: Slope, second: Slope) -> float:
         """The p-value for "both estimate the same number". They must have been fitted on the same rows."""
-        spare_rows = min(first.spare_rows, second.spare_rows)
-        error, dof = self._error(first.rows, first.influence - second.influence, first.lever, spare_rows)
-        floor = _NEGLIGIBLE_GAP * min(first.error, second.error) + 1e-8 * abs(first.estimate) + 1e-300
-        return float(2 * special.stdtr(dof, -abs(first.estimate - second.estimate) / np.hypot(error, floor)))
+        spare_rows, between = min(first.spare_rows, second.spare_rows), max(first.between, second.between)
+        error, dof = self._error(first.rows, first.influence - second.influence, first.lever, spare_rows, between)
+        floor = _NEGLIGIBLE_GAP * min(first.error, second.error) + 1e-8 * abs(first.estimate) + 1e-320
+        gap = abs(first.estimate - second.estimate) / np.hypot(error * first.scale, floor)
+        return float(2 * special.stdtr(dof, -gap))
 
     def varies(self, slope: Slope, *, linear: bool) -> bool:
         """Whether the slope clearly changes with `x` or with the given columns, so that it is a weighted average."""
         space, everywhere = slope.space, slice(None)
-        exact = slope.noise.var() <= DETERMINED * space.table.columns[self.y].values.var()
-        if slope.averaged or exact:
+        if slope.averaged or slope.noise.var() <= DETERMINED:
             return False
         lever = slope.lever / slope.lever.std()
         curves = space.features(self.x).probes(everywhere)[1:]
@@ -134,7 +140,7 @@ class Slopes:
             terms = Projection(lever[None]).residuals(_partial_out(space, terms, slope.given, linear)[0])
         for term in terms[terms.var(axis=1) > DETERMINED]:
             scores = term * slope.noise
-            error, dof = self._error(slope.rows, scores - scores.mean(), term, slope.spare_rows)
+            error, dof = self._error(slope.rows, scores - scores.mean(), term, slope.spare_rows, slope.between)
             if 2 * special.stdtr(dof, -abs(scores.sum()) / error) * len(terms) < _VARYING:
                 return True
         return False
@@ -168,11 +174,23 @@ class Slopes:
                     return block - block.mean(axis=1, keepdims=True)
         return np.empty((0, space.n_rows))
 
-    def _error(self, table: Table, influence: np.ndarray, lever: np.ndarray, spare: int) -> tuple[float, float]:
-        if table.clusters is not None and table.clusters[-1] == 0 and not table.timed:
-            raise NoSlopeError("one cluster cannot show how estimates vary")
-        means = len(np.unique(table.clusters)) if self._within and table.clusters is not None else 1
-        return standard_error(table, influence, lever, fitted=table.n_rows - spare - means)
+    def _clusters_used(self, rows: Table, space: Workspace, given: Sequence[Hashable], linear: bool, extra: int) -> int:
+        """Where clusters are compared, how many terms are constant in each. At most that many are among `extra`."""
+        if self._within or rows.clusters is None or is_series(rows):
+            return 0
+        flat = tuple(name for name in given if not (rows.columns[name].constant or len(_varying_clusters(rows, name))))
+        terms = rows.n_rows - _partial_out(space, np.zeros((1, rows.n_rows)), flat, linear)[1]
+        terms //= 1 if linear else len(space.shards)
+        terms += min(extra, terms - 1)
+        if terms >= rows.clusters[-1]:
+            raise NoSlopeError("there are too few clusters to compare, for this adjustment")
+        return terms
+
+    def _error(
+        self, table: Table, influence: np.ndarray, lever: np.ndarray, spare: int, between: int
+    ) -> tuple[float, float]:
+        means = int(table.clusters[-1]) + 1 if self._within and table.clusters is not None else 1
+        return standard_error(table, influence, lever, fitted=table.n_rows - spare - means, between=between)
 
     def _complete(self, names: Sequence[Hashable]) -> tuple[Table, Workspace]:
         """The rows that are complete in `names`, and their workspace. Only the latest is kept, to bound memory."""
@@ -181,14 +199,41 @@ class Slopes:
             gaps = [np.isnan(self.table.columns[name].values) for name in holed]
             if holed and (~np.any(gaps, axis=0)).sum() < MIN_ROWS:
                 raise NoSlopeError("too few rows have a value in every column needed")
-            self._holed, self._rows = holed, self.table.take(~np.any(gaps, axis=0)) if holed else self.table
-            self._space = Workspace(self._rows if self._within else replace(self._rows, clusters=None))
+            rows = self.table.take(~np.any(gaps, axis=0)) if holed else self.table
+            self._require_variation(rows)
+            self._holed, self._rows = holed, rows
+            self._space = Workspace(rows if self._within else replace(rows, clusters=None))
         return self._rows, self._space
 
-    def _varies_within_clusters(self, name: Hashable) -> bool:
-        present = ~np.isnan(self.table.columns[name].values)
-        assert self.table.clusters is not None
-        return bool(np.diff(self.table.columns[name].values[present])[np.diff(self.table.clusters[present]) == 0].any())
+    def _require_variation(self, rows: Table) -> None:
+        """A slope that rests on one row or cluster fits it exactly, and so would seem to have no error."""
+        for name in (self.x, self.y):
+            if rows.columns[name].constant:
+                raise NoSlopeError(f"{name} is constant in the rows that have every column needed")
+        clusters, x = None if is_series(rows) else rows.clusters, rows.columns[self.x].values
+        if clusters is not None and self._within:
+            carriers = [_varying_clusters(rows, self.x)]
+        else:
+            # If all but one of them share a value, the first or the last row has that value.
+            carriers = [
+                np.flatnonzero(x != usual) if clusters is None else clusters[x != usual] for usual in x[[0, -1]]
+            ]
+        if any(not len(own) or own[0] == own[-1] for own in carriers):
+            unit = "row" if clusters is None else "cluster"
+            raise NoSlopeError(f"all the variation in {self.x} comes from one {unit}, so its error cannot be measured")
+
+
+def _varying_clusters(table: Table, name: Hashable) -> np.ndarray:
+    """The clusters within which the column varies, in order, with repeats."""
+    assert table.clusters is not None
+    present = ~np.isnan(table.columns[name].values)
+    values, clusters = table.columns[name].values[present], table.clusters[present]
+    return clusters[1:][(np.diff(values) != 0) & (np.diff(clusters) == 0)]
+
+
+def _unit(column: Column) -> float:
+    """The standard deviation, found without squaring the caller's numbers. 1 for a constant."""
+    return 1.0 if column.constant else float(np.ptp(column.values) / np.ptp(column.standardised()))
 
 
 def _partial_out(space: Workspace, block: np.ndarray, given: Given, linear: bool) -> tuple[np.ndarray, int]:
