@@ -7,13 +7,13 @@ energy, and energy times the tariff is the bill. The question is what one more t
 from __future__ import annotations
 
 from dataclasses import dataclass
-from numbers import Integral, Real
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
 from disproof.datasets.real import Dataset
+from disproof.options import check_count, check_number, check_share
 
 _ARROWS = (
     ("ambient_temperature", "temperature_sensor"),
@@ -178,14 +178,10 @@ def ore_plant(
 
 
 def _check_options(rows: int, sites: int, persistence: float, sizes: dict[str, float]) -> None:
-    if not isinstance(sites, Integral) or sites < 1:
-        raise ValueError(f"sites must be a whole number, 1 or more; got {sites!r}.")
-    if not isinstance(rows, Integral) or rows < len(_CALENDAR) * sites:
-        raise ValueError(f"rows must be a whole number, at least {len(_CALENDAR)} for each site; got {rows!r}.")
-    if not isinstance(persistence, Real) or not 0 <= persistence < 1:
-        raise ValueError(f"persistence must be at least 0 and below 1; got {persistence!r}.")
+    check_count("rows", rows, len(_CALENDAR) * check_count("sites", sites))
+    check_share("persistence", persistence, zero=True)
     for name, size in sizes.items():
-        if not isinstance(size, Real) or not 0 <= size < np.inf:
+        if check_number(name, size) < 0:
             raise ValueError(f"{name} is a standard deviation, 0 or more; got {size!r}.")
 
 
