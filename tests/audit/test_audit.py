@@ -187,8 +187,48 @@ def test_known_meter_error_enters_the_answer():
     assert result.checks["effect_range"].decision == "below" and "is above 0.55" in result.advice.answer
 
 
+def test_a_negative_effect_is_as_unsettled_as_a_positive_one():
+    data = rows_of(CHAIN).assign(c=lambda rows: -rows.c)
+    for graph, ends in ((CHAIN, "bc"), (CHAIN, "cb"), (["a -- b -- c"], "bc")):
+        effect = dict(zip(("treatment", "outcome"), ends))
+        assert "unsettled part matters: the sign" in audit(graph, data, **effect).advice.answer
+        assert "is at most 0." in audit(graph, data, threshold=0, **effect).advice.answer
+
+
+def test_a_meter_error_that_cannot_be_undone_withholds_the_answer():
+    result = audit(WEB, rows_of(WEB), treatment="c", outcome="d", error_variance={"c": 100})
+    assert result.advice.answer.startswith("Do not rely") and "exceeds" in result.advice.answer
+
+
+def test_a_stand_in_of_known_error_gives_an_answer():
+    graph = ["u -> x", "u -> y", "x -> y", "u -> z"]
+    data = rows_of(graph, 2000).drop(columns="u")
+    result = audit(graph, data, latent=["u"], treatment="x", outcome="y", error_variance={"z": 1})
+    assert "once it is undone, the effect of x on y is above 0" in result.advice.answer
+
+
+def test_the_next_experiment_does_not_repeat_a_clue():
+    result = plant_audit(hidden_hardness=1)
+    (trace,) = result.traces
+    assert result.advice.experiment.lower().startswith(trace.check)
+    for text in (repr(result).lower(), result.to_html().lower().partition("the checks</h2>")[0]):
+        assert (text.count(trace.evidence.lower()), text.count(trace.check)) == (1, 1)
+
+
+def test_every_broken_pair_is_a_fault_and_bounds_are_rounded_up():
+    result = audit(["a -> b", "c", "d -> e", "f"], rows_of([*CHAIN, "c -> d", "d -> e", "f"], 20_000))
+    assert {frozenset(fault.nodes) for fault in result.faults} == pairs(result.ruled_out)
+    gaps = [found for found in result.supported if not found.mark]
+    assert gaps and all(float(found.reason.split()[-1]) >= found.interval[1] for found in gaps)
+
+
 def test_few_rows_support_nothing():
     assert not [found for found in audit(WEB, rows_of(WEB, 25)).supported if not found.mark]
+
+
+def test_rows_too_few_to_split_skip_only_the_holdout():
+    result = audit(WEB, rows_of(WEB, 12), search=lambda _: WEB)
+    assert "too few" in {skipped.check: skipped.reason for skipped in result.not_run}["holdout"]
 
 
 def test_a_complete_graph_is_untestable():

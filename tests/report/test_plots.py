@@ -14,6 +14,7 @@ from matplotlib.text import Text
 
 import disproof
 from disproof.audit import audit
+from disproof.audit.known import compare_with_knowledge
 from disproof.report.layout import MOST_NODES
 from disproof.report.plots import PICTURES
 from disproof.report.plots.style import VERMILION, literal
@@ -49,6 +50,7 @@ def calls(graph, data, x, y):
         "Repair": lambda: disproof.repair(graph, steady, "partial_correlation"),
         "EffectRange": lambda: disproof.effect_range(graph.cpdag(), steady, x, y),
         "Sensitivity": lambda: disproof.sensitivity(graph, steady, x, y),
+        "KnowledgeCheck": lambda: compare_with_knowledge(graph, disproof.Knowledge(tiers=[[y], [x]])),
         "Audit": lambda: audit(graph, steady, environment="site"),
     }
 

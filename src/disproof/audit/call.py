@@ -15,17 +15,18 @@ from disproof.audit.result import Audit
 from disproof.audit.rows import on_rows, ordinary_rows, with_graph, with_labels
 from disproof.checks.graph_test import check_graph
 from disproof.checks.groupings import Targets, check_level, label_environments, levels_of, read_targets, rows_with
-from disproof.checks.holdout import Search, test_holdout
+from disproof.checks.holdout import test_holdout
 from disproof.checks.interventions import check_interventions
 from disproof.checks.invariance import check_invariance
 from disproof.checks.knowledge import Knowledge, check_knowledge
 from disproof.checks.pairs import check_pairs
 from disproof.checks.repair import find_repair
+from disproof.checks.searches import Search
 from disproof.checks.traces import read_traces
 from disproof.options import Seed, check_share, check_tolerance
 from disproof.results import decide
 from disproof.study import Study, open_study
-from disproof.table import as_frame, find_columns
+from disproof.table import MIN_ROWS, as_frame, find_columns
 from disproof.wording import listing
 
 _NEEDS = {
@@ -134,6 +135,8 @@ def audit(
         )  # fmt: skip
     if search is None:
         _skip(checks, "holdout", "no search was given")
+    elif ordinary.table.n_rows < 2 * MIN_ROWS:
+        checks.not_run.append(NotRun("holdout", "the rows are too few to split", f"at least {2 * MIN_ROWS} rows"))
     else:
         checks.holdout = test_holdout(
             search, _searchable(ordinary, data, time, cluster), test, alpha=alpha, time=time, cluster=cluster,

@@ -9,14 +9,15 @@ from typing import NamedTuple
 from disproof.audit.known import KnowledgeCheck
 from disproof.checks.graph_test import GraphTest
 from disproof.checks.holdout import HoldoutTest
+from disproof.checks.implications import Implication
 from disproof.checks.interventions import InterventionTest, Prediction
 from disproof.checks.invariance import InvarianceTest
-from disproof.checks.pairs import PairsTest
+from disproof.checks.pairs import PairImplication, PairsTest
 from disproof.checks.repair import Repair
 from disproof.effects import EffectRange, Sensitivity
 from disproof.graphs import Node
 from disproof.results import Result
-from disproof.wording import listing
+from disproof.wording import given_text, listing
 
 QUESTIONS = {
     "knowledge": "Does the graph agree with what you know?",
@@ -68,6 +69,10 @@ class Checks:
     sensitivity: Sensitivity | None = None
     not_run: list[NotRun] = field(default_factory=list)
 
+    def why_not(self, name: str) -> str:
+        """The reason why the check is among `not_run`, or nothing."""
+        return next((skipped.reason for skipped in self.not_run if skipped.check == name), "")
+
     def by_name(self) -> dict[str, Result]:
         results = {item.name: getattr(self, item.name) for item in fields(self)}
         return {name: result for name, result in results.items() if isinstance(result, Result)}
@@ -79,21 +84,29 @@ def shares_of_alpha(names: Collection[str]) -> dict[str, float]:
     return {name: _WEIGHTS[name] / total for name in names}
 
 
+def broken_claims(checks: Checks) -> dict[frozenset[Node], tuple[str, Implication | PairImplication]]:
+    """For each pair with a failed claim, the check that found it and the worst such claim."""
+    broken: dict[frozenset[Node], tuple[str, Implication | PairImplication]] = {}
+    for name, result in (("graph", checks.graph), ("pairs", checks.pairs)):
+        for claim in () if result is None else result.violations:
+            broken.setdefault(frozenset(claim[:2]), (name, claim))
+    return broken
+
+
 def find_faults(checks: Checks) -> tuple[Fault, ...]:
     """What each rejecting check found, worst first within a check."""
     faults = []
     if checks.knowledge is not None:
         faults += [Fault("knowledge", tuple(found), found.reason) for found in checks.knowledge.violations]
-    claims = [("graph", checks.graph), ("pairs", checks.pairs)]
-    name, failed = next(((name, one) for name, one in claims if one is not None and one.rejected), ("", None))
-    if failed is not None:
-        for claim in failed.violations:
-            given = f" given {listing(claim.given, most=5)}" if claim.given else ""
-            text = f"{claim.x} and {claim.y} should be unrelated{given}, but are not"
-            faults.append(Fault(name, claim[:2], text))
-        if not failed.violations:
+    broken = broken_claims(checks)
+    for name, claim in broken.values():
+        text = f"{claim.x} and {claim.y} should be unrelated{given_text(claim.given)}, but are not"
+        faults.append(Fault(name, claim[:2], text))
+    for name, failed in (("graph", checks.graph), ("pairs", checks.pairs)):
+        if not broken and failed is not None and failed.rejected:
             x, y = min((one for one in failed.implications if one.p_holm >= 0), key=lambda one: one.p_holm)[:2]
             faults.append(Fault(name, (x, y), f"too many claims come close to failing, above all that of {x} and {y}"))
+            break
     if checks.interventions is not None:
         targets = dict(checks.interventions.targets)
         for failure in checks.interventions.failures:

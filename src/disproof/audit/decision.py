@@ -10,8 +10,9 @@ from typing import NamedTuple
 from disproof.audit.checks import Checks, Fault
 from disproof.audit.effect import Query
 from disproof.audit.findings import Finding
-from disproof.checks.traces import Trace, trace_notes
+from disproof.checks.traces import Trace
 from disproof.effects import EffectRange
+from disproof.effects.cases import Pair
 from disproof.effects.range_result import adjustment_text, estimate_text
 from disproof.results import Verdict
 from disproof.wording import counted, listing
@@ -47,12 +48,14 @@ def decide_on_effect(
     )
 
 
-def _side(interval: tuple[float, float], line: float) -> str | None:
-    """Where the whole interval lies against the line, if on one side."""
-    low, high = interval
-    if low == high == line:
-        return "exactly"
-    return "above" if low > line else "below" if high <= line else None
+def _side(interval: tuple[float, float], threshold: float | None) -> str | None:
+    """Where the whole interval lies, if on one side. Without a threshold the sign is judged, and 0 is a third side."""
+    (low, high), line = interval, threshold or 0.0
+    if low > line:
+        return "above"
+    if threshold == 0:
+        return "at most" if high <= 0 else None
+    return "below" if high < line else "exactly" if low == high == line else None
 
 
 def _answer(
@@ -63,32 +66,38 @@ def _answer(
         return f"{standing} Pass treatment= and outcome= to learn whether the doubts change a decision."
     name, effect = f"the effect of {query.treatment} on {query.outcome}", checks.effect_range
     if effect is None:
-        reason = next(skipped.reason for skipped in checks.not_run if skipped.check == "effect_range")
-        return f"There is no number for {name}. {reason}."
-    line, relevant = query.threshold or 0.0, set(effect.relevant)
-    side = _side(effect.interval, line)
+        return f"There is no number for {name}. {checks.why_not('effect_range')}."
+    threshold, line, relevant = query.threshold, query.threshold or 0.0, set(effect.relevant)
+    side = _side(effect.interval, threshold)
     if touched := [node for fault in faults for node in fault.nodes if node in relevant]:
         where = listing(dict.fromkeys(touched), most=_SHOWN)
         return f"Do not rely on {name} yet: the graph fails at {where}, on which it rests."
-    if not effect.identified:
-        return f"These data cannot settle {name}: no adjustment for the measured columns is sure to give it."
+    # Undoing a stand-in's error can identify an effect that adjustment alone does not.
+    corrected = checks.sensitivity.corrected_interval if checks.sensitivity and checks.sensitivity.identified else None
+    if not effect.identified and (corrected is None or effect.settled_by):
+        return f"These data cannot settle {name}: {effect.unidentified[0].reason}."
     rivals = checks.rival_effects or effect
-    sides = {_side(one.interval, line) for one in rivals.effects} - {None}
-    if rivals.settled_by and sides and _side(rivals.interval, line) is None:
-        edges = listing((f"{u} -- {v}" for u, v in rivals.settled_by), most=_SHOWN)
+    sides = {side, *(_side(one.interval, threshold) for one in rivals.effects)} - {None}
+    if rivals.settled_by and _side(rivals.interval, threshold) is None and (side or len(sides) > 1):
+        open_part = f"the sign of {name}" if threshold is None else f"whether {name} is above {line:g}"
         return (
-            f"The unsettled part matters: whether {name} is above {line:g} depends on the direction of {edges}, "
+            f"The unsettled part matters: {open_part} depends on the direction of {_edges(rivals.settled_by)}, "
             "which these data leave open."
         )
-    corrected = None if checks.sensitivity is None else checks.sensitivity.corrected_interval
-    if corrected is not None and (undone := _side(corrected, line)) != side:
+    if query.error_variance and checks.sensitivity is None:
+        return f"Do not rely on {name} yet: the meter error could not be undone. {checks.why_not('sensitivity')}."
+    if corrected is not None and (undone := _side(corrected, threshold)) != side:
         where = f"{undone} {line:g}" if undone else f"too close to {line:g} to call"
         return f"The meter error matters: once it is undone, {name} is {where} by this graph."
     if side is None:
         return f"Too close to call: {name} could lie on either side of {line:g}. It needs more rows."
-    if checks.repaired_effect is not None and _side(checks.repaired_effect.interval, line) != side:
+    if checks.repaired_effect is not None and _side(checks.repaired_effect.interval, threshold) != side:
         return f"Do not rely on {name} yet: it is {side} {line:g} by this graph, but not by the repaired one."
     return " ".join([f"By this graph, {name} is {side} {line:g}.", *_caveats(verdict, checks, effect, findings)])
+
+
+def _edges(pairs: Sequence[Pair]) -> str:
+    return listing((f"{u} -- {v}" for u, v in pairs), most=_SHOWN)
 
 
 def _caveats(verdict: Verdict, checks: Checks, effect: EffectRange, findings: Sequence[Finding]) -> list[str]:
@@ -103,11 +112,14 @@ def _caveats(verdict: Verdict, checks: Checks, effect: EffectRange, findings: Se
         effect.graph.latent or effect.graph.selection or effect.graph.kind in ("admg", "mag")
     ):
         sentences += [f"It assumes the unsettled {listing(open_edges, most=_SHOWN)}."] * bool(open_edges)
-    elif not any(skipped.check == "rival_effects" for skipped in checks.not_run):
+    elif not checks.why_not("rival_effects"):
         sentences.append("Redirecting the edges that the data leave open does not change that.")
     untested = [one for one in findings if not one.mark and one.status == "unsettled" and {*one[:2]} <= relevant]
     if untested:
-        sentences.append(f"It also assumes {counted(len(untested), 'missing arrow')} that the data could not settle.")
+        sentences.append(f"It assumes {counted(len(untested), 'missing arrow')} that the data could not settle.")
+    if effect.failed_claims:
+        x, y = effect.failed_claims[0][:2]
+        sentences.append(f"Caution: tested apart from the rest, the nearby claim about {x} and {y} fails.")
     if effect.sets_disagree:
         sentences.append("Caution: adjustments that the graph calls equally valid give different numbers.")
     return sentences
@@ -140,8 +152,9 @@ def _sensitivity(checks: Checks) -> str:
     result = checks.sensitivity
     if result is None or isnan(result.robustness_value):
         return ""
+    estimate = "the estimate" if result.identified else f"an estimate that is not identified ({result.estimate:.4g})"
     text = (
-        f"To bring the estimate to {result.threshold:g}, a hidden common cause would have to explain "
+        f"To bring {estimate} to {result.threshold:g}, a hidden common cause would have to explain "
         f"{result.robustness_value:.1%} of the remaining variance of both {result.treatment} and {result.outcome}."
     )
     if strong := [one.node for one in result.benchmarks if one.overturns]:
@@ -185,11 +198,16 @@ def _leads(checks: Checks, findings: Sequence[Finding], traces: Sequence[Trace])
     return sorted(leads, key=lambda trace: not (trace.kind == "stand-in" and refuted[trace.nodes[0]] > 1))
 
 
+def follow_up(trace: Trace) -> str:
+    """The trace's check, as the next experiment."""
+    return f"{trace.check[0].upper()}{trace.check[1:]}. That tests one possibility: {trace.possibility}."
+
+
 def _experiment(
     checks: Checks, findings: Sequence[Finding], faults: Sequence[Fault], traces: Sequence[Trace], query: Query | None
 ) -> str:
     if faults and (leads := _leads(checks, findings, traces)):
-        return trace_notes(leads)[0]
+        return follow_up(leads[0])
     if faults:
         node = faults[0].nodes[0]
         if len(faults[0].nodes) == 1:
@@ -199,8 +217,8 @@ def _experiment(
         )
     rivals = checks.rival_effects or checks.effect_range
     if rivals is not None and rivals.experiment is not None:
-        edges = listing((f"{u} -- {v}" for u, v in rivals.experiment.edges), most=_SHOWN)
-        return f"Set {rivals.experiment.node} at random. That directs {edges}, and so settles the effect."
+        node, edges, _ = rivals.experiment
+        return f"Set {node} at random. That directs {_edges(edges)}, and so settles the effect."
     tried = set() if checks.interventions is None else {nodes for _, nodes in checks.interventions.targets}
     if query is not None and (query.treatment,) not in tried:
         return (

@@ -9,7 +9,7 @@ from disproof.adapters import Graph
 from disproof.audit.checks import Checks, NotRun
 from disproof.audit.rows import with_common_causes, with_graph
 from disproof.effects import EffectRange, check_effect_range, check_sensitivity
-from disproof.effects.question import measured_column
+from disproof.effects.question import measured_ends
 from disproof.effects.robustness import check_variances
 from disproof.graphs import Node
 from disproof.options import check_number
@@ -31,10 +31,7 @@ def read_query(study: Study, treatment: Any, outcome: Any, threshold: Any, error
         return None
     if treatment is None or outcome is None:
         raise ValueError("An effect needs both treatment and outcome, and so do threshold and error_variance.")
-    measured_column(study, "treatment", treatment)
-    measured_column(study, "outcome", outcome)
-    if treatment == outcome:
-        raise ValueError(f"treatment and outcome must name two different nodes; got {treatment!r} twice.")
+    measured_ends(study, treatment, outcome)
     threshold = None if threshold is None else check_number("threshold", threshold)
     return Query(treatment, outcome, threshold, check_variances(study, error_variance))
 
@@ -52,6 +49,7 @@ def estimate_effects(
 
     def refuse(name: str, error: ValueError) -> None:
         needs = f"a valid graph, and rows in which {treatment} and {outcome} vary as numbers or as two labels"
+        needs += " (and by more than the meter error)" * (name == "sensitivity" and bool(variances))
         checks.not_run.append(NotRun(name, str(error).rstrip("."), needs))
 
     def study_of(graph: Graph) -> Study:

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
-from math import isnan, nan
+from math import ceil, isnan, nan
 from typing import Literal, NamedTuple
 
 from disproof.adapters import Graph
-from disproof.audit.checks import Checks, failure_text
+from disproof.audit.checks import Checks, broken_claims, failure_text
 from disproof.checks.holdout import STEADY
 from disproof.checks.implications import Implication
 from disproof.checks.interventions import Prediction, Shift
 from disproof.checks.knowledge import Knowledge
 from disproof.checks.pairs import PairImplication
 from disproof.graphs import Edge, Node, edge_text, node_order
-from disproof.wording import listing, p_text
+from disproof.wording import given_text, listing, p_text
 
 Status = Literal["ruled out", "supported", "unsettled"]
 Ends = frozenset[Node]
@@ -129,10 +129,6 @@ def _rounded(size: float) -> float:
     return -1.0 if isnan(size) else round(size, 6)
 
 
-def _given_text(given: tuple[Node, ...]) -> str:
-    return f" given {listing(given, most=5)}" if given else ""
-
-
 def _finding(x: Node, y: Node, mark: str, ruling: _Ruling, claim: Implication | PairImplication | None) -> Finding:
     if claim is None:
         return Finding(x, y, mark, *ruling)
@@ -148,10 +144,7 @@ class _Judge:
         self._measured = set(graph.observed)
         self._claims = {frozenset(claim[:2]): claim for claim in checks.graph.implications}
         self._untested = dict(zip(map(frozenset, checks.graph.untestable), checks.graph.untestable_reasons))
-        self._broken: dict[Ends, tuple[str, Implication | PairImplication]] = {}
-        for name, result in (("graph", checks.graph), ("pairs", checks.pairs)):
-            for claim in result.violations:
-                self._broken.setdefault(frozenset(claim[:2]), (name, claim))
+        self._broken = broken_claims(checks)
         self._strained: dict[Node, list[Implication | PairImplication]] = defaultdict(list)
         for ends, (_, claim) in self._broken.items():
             for end in ends:
@@ -218,29 +211,23 @@ class _Judge:
             return ruling
         if claim is None:
             return "unsettled", "graph", f"not tested, because {self._untested.get(ends, 'no claim covers the pair')}"
-        given, most = _given_text(claim.given), claim.interval[1]
+        given, most = given_text(claim.given), claim.interval[1]
         if ends in self._broken:
             size = "" if isnan(most) else f"effect {claim.effect_size:.2f}, "
-            return (
-                "ruled out",
-                self._broken[ends][0],
-                f"they are dependent{given} ({size}adjusted {p_text(claim.p_holm)})",
-            )
+            reason = f"they are dependent{given} ({size}adjusted {p_text(claim.p_holm)})"
+            return "ruled out", self._broken[ends][0], reason
         if ends in self._suspect:
             return "unsettled", "interventions", f"{self._suspect[ends]}, which another fault may explain"
         if self._tested.rejected and claim.p_value <= self._tested.alpha and claim.status != "within tolerance":
             return "unsettled", "graph", f"the claim comes close to failing{given} ({p_text(claim.p_value)} on its own)"
         if isnan(most):
-            return (
-                "unsettled",
-                "graph",
-                f"no dependence was found{given}, but the test cannot say how much it would miss",
-            )
+            reason = f"no dependence was found{given}, but the test cannot say how much it would miss"
+            return "unsettled", "graph", reason
         if claim.status == "inconclusive" or (claim.status == "not rejected" and most > _WIDEST_GAP):
             return "unsettled", "graph", f"the test{given} is inconclusive: a dependence up to {most:.2f} is possible"
         if (share := self._recurrence.get(ends, 0)) > 0.5:
             return "unsettled", "holdout", f"the search joins them in {share:.0%} of resamples"
-        return "supported", "graph", f"any dependence{given} is below {most:.2f}"
+        return "supported", "graph", f"any dependence{given} is below {max(ceil(100 * most), 1) / 100:.2f}"
 
     def _on_edge(self, edge: Edge) -> _Ruling:
         u, _, v = edge
@@ -285,7 +272,5 @@ class _Judge:
                 check, how = self._changed[head]
                 yield check, f"the mechanism of {head} {how}, so its causes are not all as drawn"
             for claim in [*self._strained[head], *(one for one in self._strained[tail] if head in one.given)]:
-                yield (
-                    self._broken[frozenset(claim[:2])][0],
-                    f"it bears on the failed claim about {claim.x} and {claim.y}",
-                )
+                check, _ = self._broken[frozenset(claim[:2])]
+                yield check, f"it bears on the failed claim about {claim.x} and {claim.y}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -11,9 +11,6 @@ from disproof.adapters import Graph
 from disproof.checks.knowledge import Knowledge, Violation
 from disproof.results import CheckResult, Verdict, plain
 from disproof.wording import listing
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,19 +30,6 @@ class KnowledgeCheck(CheckResult):
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "violations": plain(self.to_frame())}
-
-    def plot(self, ax: Axes | None = None, **options: Any) -> Axes:
-        """Draw the graph, with the arrows on which it contradicts the knowledge."""
-        from disproof.report.plots.diagram import Stroke, draw_graph, restyled
-        from disproof.report.plots.style import VERMILION, Style
-
-        if options:
-            raise TypeError(f"This plot takes only ax; got {listing(options)}.")
-        wrong, absent = Style("Against the knowledge", VERMILION, width=3), Style("Required", VERMILION, dashes=":")
-        strokes = []
-        for x, y in self.violations:
-            strokes += restyled(self.graph, x, y, wrong, "×") or [Stroke(x, "->", y, absent)]
-        return draw_graph(self.graph, ax, f"Against the knowledge: {self.verdict}", strokes)
 
     def summary(self) -> str:
         if self.violations:

@@ -11,8 +11,9 @@ import pandas as pd
 
 from disproof.adapters import Graph
 from disproof.audit.checks import QUESTIONS, Fault, NotRun
-from disproof.audit.decision import Advice
+from disproof.audit.decision import Advice, follow_up
 from disproof.audit.findings import Finding
+from disproof.checks.phrases import beyond_text
 from disproof.checks.traces import Trace, trace_notes
 from disproof.results import CheckResult, Result, Verdict
 from disproof.wording import counted, listing, p_text
@@ -74,7 +75,7 @@ class Audit(CheckResult):
     @property
     def headline(self) -> str:
         """The verdict, in one sentence."""
-        beyond = "" if self.tolerance is None else f" beyond the tolerance of {self.tolerance:g}"
+        beyond = beyond_text(self.tolerance)
         if self.verdict == "untestable":
             return "Untestable: these data can neither contradict nor support the graph."
         if not self.rejected:
@@ -101,6 +102,13 @@ class Audit(CheckResult):
             for check, own in texts.items()
         ]
 
+    def clues(self) -> list[str]:
+        """The `traces` in words. The one that the next experiment follows up points there."""
+        return trace_notes(
+            trace._replace(check="see the next experiment") if follow_up(trace) == self.advice.experiment else trace
+            for trace in self.traces
+        )
+
     def to_frame(self) -> pd.DataFrame:
         """One row for each of the `findings`."""
         return pd.DataFrame(list(self.findings), columns=list(Finding._fields))
@@ -123,7 +131,7 @@ class Audit(CheckResult):
         """
         from disproof.report.page import page
 
-        text = page(self, QUESTIONS, trace_notes(self.traces), standalone=True)
+        text = page(self, QUESTIONS, standalone=True)
         if path is not None:
             Path(path).expanduser().write_bytes(text.encode("utf-8", "xmlcharrefreplace"))
         return _Page(text)
@@ -131,9 +139,16 @@ class Audit(CheckResult):
     def _repr_html_(self) -> str:
         from disproof.report.page import page
 
-        return page(self, QUESTIONS, trace_notes(self.traces), standalone=False)
+        return page(self, QUESTIONS, standalone=False)
 
     def summary(self) -> str:
+        return "\n".join([*self._evidence(), self.decision])
+
+    def __repr__(self) -> str:
+        """The notes come before the decision, so that the text ends with it."""
+        return "\n".join([*self._evidence(), *(f"Note: {note}" for note in self.notes), self.decision])
+
+    def _evidence(self) -> list[str]:
         lines = [f"{self.headline} ({self.basis})", *(f"  {line}" for line in self.fault_lines())]
         groups = (
             ("Ruled out", self.ruled_out, _SHOWN),
@@ -146,14 +161,9 @@ class Audit(CheckResult):
             lines.append(f"{title}: {listing(counts) or 'none'}.")
             lines += [f"  {found.describe()}" for found in findings[:shown]]
             lines += [f"  and {len(findings) - shown:,} more in to_frame()"] * (len(findings) > shown > 0)
-        lines += [f"Clue: {note}" for note in trace_notes(self.traces)[:_TRACES_SHOWN]]
+        lines += [f"Clue: {note}" for note in self.clues()[:_TRACES_SHOWN]]
         lines += [f"Not run: {check} ({reason}). It needs {needs}." for check, reason, needs in self.not_run]
-        return "\n".join([*lines, self.decision])
-
-    def __repr__(self) -> str:
-        """The notes come before the decision, so that the text ends with it."""
-        body = self.summary()[: -len(self.decision)]
-        return "".join([body, *(f"Note: {note}\n" for note in self.notes), self.decision])
+        return lines
 
 
 class _Page(str):

@@ -44,7 +44,7 @@ def _templates() -> Environment:
     return environment
 
 
-def page(audit: Audit, questions: Mapping[str, str], clues: Sequence[str], *, standalone: bool) -> str:
+def page(audit: Audit, questions: Mapping[str, str], *, standalone: bool) -> str:
     """`questions` says what each check asks. Without `standalone`, only the report's own element is written."""
     effect = audit.checks.get("effect_range")
     focus = chain(
@@ -64,7 +64,7 @@ def page(audit: Audit, questions: Mapping[str, str], clues: Sequence[str], *, st
     ]
     template = _templates().get_template("page.html" if standalone else "report.html")
     return template.render(
-        audit=audit, effect=effect, drawing=drawing, numbers=numbers, groups=groups, questions=questions, clues=clues
+        audit=audit, effect=effect, drawing=drawing, numbers=numbers, groups=groups, questions=questions
     )
 
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from inspect import signature
-from numbers import Integral
 from typing import Any
 
 from matplotlib.axes import Axes
 
-from disproof.options import check_choice
+from disproof.options import check_choice, check_count
 from disproof.report.layout import drawable
 from disproof.report.plots import changes, claims, edits, effects, findings
 from disproof.report.plots.residuals import residuals
@@ -28,6 +27,7 @@ PICTURES: dict[str, Pictures] = {
     "Repair": {"graph": edits.edited_graph, "edits": edits.edit_sizes},
     "EffectRange": {"effects": effects.effect_cases, "graph": effects.open_edges},
     "Sensitivity": {"drift": effects.drift, "scenarios": effects.scenarios},
+    "KnowledgeCheck": {"graph": findings.impossible_arrows},
     "Audit": {"graph": findings.findings_graph, "findings": findings.finding_sizes},
 }
 """By the name of the result's class, as `audit` lies above this layer; then by kind, the usual one first."""
@@ -46,9 +46,7 @@ def draw(result: Any, ax: Axes | None, *, kind: str | None = None, **options: An
     known = _options(pictures[kind])
     if unknown := [name for name in options if name not in known]:
         raise TypeError(f"The {kind!r} plot takes {listing(['ax', 'kind', *known])}; got {listing(unknown)}.")
-    most = options.get("most", 1)
-    if not isinstance(most, Integral) or int(most) < 1:
-        raise ValueError(f"most must be a whole number, at least 1; got {most!r}.")
+    check_count("most", options.get("most", 1))
     return pictures[kind](result, ax, **options)
 
 

@@ -17,8 +17,8 @@ from disproof.checks.invariance import Comparison, InvarianceTest, Slope
 from disproof.report.labels import shortened
 from disproof.report.plots.diagram import Stroke, draw_graph
 from disproof.report.plots.rows import DOUBTFUL, FAILED, MOST_ROWS, SURVIVED, UNADJUSTED, Row, draw_rows, draw_sizes
-from disproof.report.plots.style import BLUE, GREEN, VERMILION, Style, coverage, headline
-from disproof.wording import listing
+from disproof.report.plots.style import BLUE, GREEN, VERMILION, Style, headline
+from disproof.wording import coverage, listing
 
 _UNTESTED = Style("Could not be tested", BLUE, dashes=":")
 

@@ -12,11 +12,12 @@ from disproof.checks.blanket import BlanketTest
 from disproof.checks.graph_test import GraphTest
 from disproof.checks.holdout import STEADY, HoldoutTest
 from disproof.checks.pairs import PairsTest
+from disproof.checks.phrases import beyond_text
 from disproof.report.labels import shortened
 from disproof.report.plots.diagram import Stroke, draw_graph, restyled
 from disproof.report.plots.rows import DOUBTFUL, FAILED, MOST_ROWS, SURVIVED, Row, draw_rows, draw_sizes
-from disproof.report.plots.style import BLUE, GREEN, ORANGE, SKY, VERMILION, Style, coverage, given_text, headline
-from disproof.wording import counted
+from disproof.report.plots.style import BLUE, GREEN, ORANGE, SKY, VERMILION, Style, headline, short_given
+from disproof.wording import counted, coverage
 
 MOST_STROKES = 12
 FAILED_CLAIM = Style("Failed claim, with its effect size", VERMILION, dashes=(0, (4, 2)), width=1.8)
@@ -72,7 +73,7 @@ def claims_title(result: Tested) -> str:
     claims = [claim for claim in result.implications if isfinite(claim.p_holm)]
     if not claims:
         return f"{headline(result)}: no claim could be tested"
-    beyond = "" if result.tolerance is None else f" beyond the tolerance of {result.tolerance:g}"
+    beyond = beyond_text(result.tolerance)
     alone = " on its own" if result.rejected and not result.violations else ""
     return f"{headline(result)}: {len(result.violations):,} of {counted(len(claims), 'claim')} failed{alone}{beyond}"
 
@@ -101,7 +102,7 @@ def claim_sizes(result: Tested | HoldoutTest, ax: Axes | None, *, most: int = MO
     found = tested(result)
     rows = [
         Row(
-            f"{shortened(claim.x, 30)} and {shortened(claim.y, 30)}\n{given_text(claim.given).strip()}".rstrip(),
+            f"{shortened(claim.x, 30)} and {shortened(claim.y, 30)}\n{short_given(claim.given).strip()}".rstrip(),
             claim.effect_size,
             _STATUSES[claim.status],
             claim.interval,

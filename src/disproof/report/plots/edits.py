@@ -11,8 +11,8 @@ from disproof.report.labels import shortened
 from disproof.report.plots.claims import MOST_STROKES, UNSETTLED_EDGE, claim_strokes
 from disproof.report.plots.diagram import Stroke, draw_graph, restyled
 from disproof.report.plots.rows import MOST_ROWS, Row, draw_sizes
-from disproof.report.plots.style import GREEN, SKY, VERMILION, Style, coverage, folded, headline, nothing_to_draw
-from disproof.wording import counted
+from disproof.report.plots.style import GREEN, SKY, VERMILION, Style, folded, headline, nothing_to_draw
+from disproof.wording import counted, coverage
 
 _ADDED = Style("Add", GREEN, "P", width=2.6)
 _REMOVED = Style("Remove", VERMILION, dashes=(0, (1, 1)), width=2.2)

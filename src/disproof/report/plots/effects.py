@@ -24,10 +24,10 @@ from disproof.report.plots.style import (
     VERMILION,
     Style,
     axes_for,
-    coverage,
     finish,
     nothing_to_draw,
 )
+from disproof.wording import coverage
 
 _MOST_ARROWS = 4
 _ESTIMATE = Style("Estimate", BLUE, "o")
@@ -50,8 +50,7 @@ def _range_title(result: EffectRange) -> str:
 
 
 def _case_label(result: EffectRange, assumed: Sequence[tuple[Hashable, Hashable]]) -> str:
-    inward = "*->" if result.graph.kind == "pag" else "->"
-    arrows = [f"{shortened(u, 26)} {inward if v == result.treatment else '->'} {shortened(v, 26)}" for u, v in assumed]
+    arrows = result.arrows(assumed, lambda node: shortened(node, 26))
     if len(arrows) > _MOST_ARROWS:
         arrows[_MOST_ARROWS - 1 :] = [f"{len(arrows) - _MOST_ARROWS + 1} more"]
     alone = len(result.effects) + len(result.unidentified) == 1
@@ -72,8 +71,7 @@ def effect_cases(result: EffectRange, ax: Axes | None, *, most: int = MOST_ROWS)
     ]  # fmt: skip
     rows += [Row(_case_label(result, case.assumed), nan, _ESTIMATE, note="not identified") for case in unidentified]
     if not effects:
-        reason = f"There is no number, because {result.unidentified[0].reason}." if unidentified else ""
-        return nothing_to_draw(ax, _range_title(result), reason)
+        return nothing_to_draw(ax, _range_title(result), f"There is no number, because {unidentified[0].reason}.")
     return draw_rows(
         rows, ax, _range_title(result), f"Effect, with {coverage(result.alpha)} interval",
         total=len(result.effects) + len(result.unidentified),
@@ -93,7 +91,7 @@ def open_edges(result: EffectRange, ax: Axes | None, *, most: int = MOST_STROKES
 
 
 def _sensitivity_title(result: Sensitivity) -> str:
-    caution = "" if result.identified else "\nCaution: the graph itself does not identify it"
+    caution = "" if result.identified else "\nCaution: this adjustment does not identify it"
     return f"{_subject(result)}\nif a confounder is hidden{caution}"
 
 

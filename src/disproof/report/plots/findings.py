@@ -8,12 +8,13 @@ from matplotlib.axes import Axes
 
 from disproof.report.labels import shortened
 from disproof.report.plots.claims import FAILED_CLAIM, MOST_STROKES, failure_strokes, first_of
-from disproof.report.plots.diagram import Stroke, draw_graph
+from disproof.report.plots.diagram import Stroke, draw_graph, restyled
 from disproof.report.plots.rows import DOUBTFUL, FAILED, MOST_ROWS, SURVIVED, Row, draw_sizes
 from disproof.report.plots.style import BLUE, GREY, ORANGE, VERMILION, Style
 
 if TYPE_CHECKING:
     from disproof.audit import Audit
+    from disproof.audit.known import KnowledgeCheck
 
 _EDGES = {
     "ruled out": Style("Edge ruled out", VERMILION, width=3),
@@ -40,6 +41,14 @@ def findings_graph(result: Audit, ax: Axes | None, *, most: int = MOST_STROKES) 
     changed = [*getattr(result.checks.get("invariance"), "unstable", ())]
     changed += [failure.node for failure in getattr(result.checks.get("interventions"), "failures", ())]
     return draw_graph(result.graph, ax, result.headline, strokes, dict.fromkeys(changed, _CHANGED))
+
+
+def impossible_arrows(result: KnowledgeCheck, ax: Axes | None) -> Axes:
+    wrong, absent = Style("Against the knowledge", VERMILION, width=3), Style("Required", VERMILION, dashes=":")
+    strokes = []
+    for x, y in result.violations:
+        strokes += restyled(result.graph, x, y, wrong, "×") or [Stroke(x, "->", y, absent)]
+    return draw_graph(result.graph, ax, f"Against the knowledge: {result.verdict}", strokes)
 
 
 def finding_sizes(result: Audit, ax: Axes | None, *, most: int = MOST_ROWS) -> Axes:

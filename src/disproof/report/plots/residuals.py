@@ -27,9 +27,9 @@ from disproof.report.plots.style import (
     VERMILION,
     axes_for,
     finish,
-    given_text,
     literal,
     nothing_to_draw,
+    short_given,
 )
 from disproof.table import MIN_ROWS, read_table
 from disproof.wording import p_text
@@ -60,7 +60,7 @@ def residuals(
     size = f"effect size {claim.effect_size:.2f}, " if np.isfinite(claim.effect_size) else ""
     evidence = f"adjusted {p_text(claim.p_holm)}" if np.isfinite(claim.p_holm) else p_text(claim.p_value)
     title = (
-        f"{shortened(claim.x)} and {shortened(claim.y)}{given_text(claim.given, most=5)}\n"
+        f"{shortened(claim.x)} and {shortened(claim.y)}{short_given(claim.given, most=5)}\n"
         f"{claim.status.capitalize()}: {size}{evidence}"
     )
     if table.n_rows < MIN_ROWS:

@@ -16,7 +16,7 @@ from matplotlib.transforms import offset_copy
 
 from disproof.report.labels import printable, shortened, text_width
 from disproof.results import CheckResult
-from disproof.wording import listing, p_text
+from disproof.wording import given_text, p_text
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN, ORANGE, VERMILION, GREY = "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#808080"
@@ -99,13 +99,8 @@ def headline(result: CheckResult) -> str:
     return verdict if result.verdict == "untestable" else f"{verdict} ({p_text(result.p_value)})"
 
 
-def given_text(given: Sequence[Any], most: int = 3) -> str:
-    """ " given a and b", or nothing."""
-    return f" given {listing((shortened(node, 26) for node in given), most=most)}" if given else ""
-
-
-def coverage(alpha: float) -> str:
-    return f"{100 * (1 - alpha):g}%"
+def short_given(given: Sequence[Any], most: int = 3) -> str:
+    return given_text([shortened(node, 26) for node in given], most)
 
 
 def finish(ax: Axes, title: str, keys: Iterable[tuple[Artist, str]] = (), *, x: str = "", y: str = "") -> Axes:
