@@ -207,7 +207,7 @@ def check_pairs(study: Study, *, alpha: float, tolerance: float | None = None) -
     found = judge(predicted.independent, study.engine.run(predicted.independent), alpha=alpha, tolerance=tolerance)
     # Shared among the edges, so that chance supports any spurious one with probability alpha at most.
     level = alpha / max(len(predicted.edges), 1)
-    outcomes = _measure(study.engine, predicted.dependent, level)
+    outcomes = measure_dependences(study.engine, predicted.dependent, level)
     dependences = _dependences(predicted.dependent, outcomes, alpha, level)
 
     reasons = dict.fromkeys(graph.untestable_pairs(), "no measured set separates them")
@@ -242,11 +242,11 @@ def check_pairs(study: Study, *, alpha: float, tolerance: float | None = None) -
     )
 
 
-def _measure(engine: Engine, claims: Sequence[Claim], level: float) -> Outcomes:
+def measure_dependences(engine: Engine, claims: Sequence[Claim], level: float) -> Outcomes:
     """A first look at each predicted dependence, and a second at the edges that misfit could have faked."""
     outcomes = engine.run(claims, strength_only=True)
     faint = np.flatnonzero((outcomes.p_value <= level) & (outcomes.effect_size < _BEYOND_MISFIT))
-    again = [index for index in faint.tolist() if claims[index].rule == "edge"]
+    again = [index for index in faint.tolist() if claims[index].rule not in ("alone", "collider")]
     outcomes.records[again] = engine.run([claims[index] for index in again]).records
     return outcomes
 

@@ -66,16 +66,16 @@ def _errors(space: Workspace, target: Hashable, given: Given, extras: Sequence[H
     errors = np.zeros(2 + len(extras))
     for train, test in fold_rows(space, shard, FOLDS):
         seen, unseen = basis.take(train, axis=1), basis.take(test, axis=1)
-        solved = linalg.cho_solve(linalg.cho_factor(_steadied(seen @ seen.T)), seen)
+        factor = linalg.cho_factor(_steadied(seen @ seen.T))
         known, truth = wanted[:, train], wanted[:, test]
-        weights = known @ solved.T
+        weights = linalg.cho_solve(factor, seen @ known.T).T
         left, base = known - weights @ seen, weights @ unseen
         forecasts = [known.mean(axis=1, keepdims=True), base]
         for name in extras:
             # Only the part of the column that the basis cannot express is new.
             block = _functions(space, name, shard)
             new = block.take(train, axis=1)
-            overlap = new @ solved.T
+            overlap = linalg.cho_solve(factor, seen @ new.T, check_finite=False).T
             new -= overlap @ seen
             slopes = np.linalg.solve(_steadied(new @ new.T), new @ left.T).T
             forecasts.append(base + slopes @ (block.take(test, axis=1) - overlap @ unseen))

@@ -8,6 +8,7 @@ from math import inf
 from disproof.adapters import Graph
 from disproof.checks.implications import judge
 from disproof.checks.knowledge import Knowledge
+from disproof.checks.pairs import measure_dependences
 from disproof.checks.repair.edits import Edit
 from disproof.checks.repair.moves import claim_for
 from disproof.checks.repair.search import Search, Trial
@@ -86,8 +87,7 @@ def removals(
                 edges[u, v] = drawn[frozenset((u, v))]
                 claims.append(claim)
     found = []
-    # Most edges are real. A second look for misfit would be slow, and could not show that one is absent.
-    outcomes = engine.run(claims, strength_only=True)
+    outcomes = measure_dependences(engine, claims, alpha)
     for tested in reversed(judge(claims, outcomes, alpha=alpha, tolerance=tolerance).implications):
         if tested.status == "within tolerance" or (tested.status == "not rejected" and tested.p_value > alpha):
             edge = edges[tested.x, tested.y]
