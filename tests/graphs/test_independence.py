@@ -19,6 +19,13 @@ def test_separation_matches_networkx(graph):
 
 
 @given(any_graph())
+def test_one_walk_finds_all_that_is_not_separated(graph):
+    for form in (graph, graph.mag(), graph.pag()):
+        for x, y, conditions in queries(graph.observed):
+            assert (y in form.connected_to(x, conditions)) != graph.separated(x, y, conditions)
+
+
+@given(any_graph())
 def test_projections_keep_the_independences(graph):
     mag, pag = graph.mag(), graph.pag()
     assert not mag.problems and not pag.problems

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -20,7 +19,7 @@ from disproof.graphs.edges import (
     simplest_kind,
 )
 from disproof.graphs.members import Reading, cycle_text, read
-from disproof.graphs.nodes import Node, node_order
+from disproof.graphs.nodes import Node, node_order, refuse_shared_names
 from disproof.graphs.pdag import essential_graph
 from disproof.graphs.structure import Structure
 from disproof.wording import counted, listing
@@ -132,9 +131,7 @@ class GraphValue:
     def relabel(self: _Graph, mapping: Mapping[Any, Node]) -> _Graph:
         """A copy with nodes renamed; those that `mapping` leaves out keep their names."""
         names = {node: mapping.get(node, node) for node in self.nodes}
-        shared = [repr(name) for name, count in Counter(names.values()).items() if count > 1]
-        if shared:
-            raise ValueError(f"Several nodes would be named {listing(shared)}.")
+        refuse_shared_names(names.values(), "Several nodes would be named {}.")
         return self.replace(
             nodes=names.values(),
             edges=[(names[u], mark, names[v]) for u, mark, v in self.edges],
@@ -209,6 +206,10 @@ class GraphValue:
     def _reading(self) -> Reading:
         return read(self.kind, self._drawn, self._links, self._names)
 
+    def _require_valid(self) -> None:
+        if self.problems:
+            raise ValueError(f"The graph is not a valid {self.kind.upper()}. {' '.join(self.problems)}")
+
     def _is_essential(self) -> bool:
         return not self.problems and essential_graph(self._reading.structure).parents == self._drawn.parents
 
@@ -229,6 +230,15 @@ class GraphValue:
             subject = f"{role} names {node!r}, which" if role else repr(node)
             raise ValueError(f"{subject} is not a node of the graph; its nodes are {listing(map(repr, self.nodes))}.")
         return self._positions[node]
+
+    def _pair(self, u: Any, v: Any, roles: tuple[str, str], *, observed: bool = True) -> tuple[int, int]:
+        pair = self._position(u, roles[0]), self._position(v, roles[1])
+        if pair[0] == pair[1]:
+            raise ValueError(f"{listing(dict.fromkeys(roles))} must name two different nodes; got {u!r} twice.")
+        for role, position in zip(roles, pair):
+            if observed and not self._observed >> position & 1:
+                raise ValueError(f"{role} names {self._names[position]!r}, which is not observed.")
+        return pair
 
     def _bits(self, nodes: Any, role: str) -> int:
         """The bitset of a collection of nodes, or of a single one."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from disproof.graphs.nodes import Node
@@ -32,11 +32,11 @@ PARTLY_DIRECTED = ("cpdag", "pdag")
 def read_edge(edge: Any) -> Edge:
     """`(u, mark, v)` with a mark from `MARKS`; a bare pair `(u, v)` is an arrow."""
     parts = tuple(edge) if isinstance(edge, Iterable) and not isinstance(edge, str) else ()
-    if len(parts) not in (2, 3):
+    if len(parts) not in (2, 3) or not all(isinstance(part, Hashable) for part in parts):
         raise ValueError(f"An edge is (u, mark, v), such as ('a', '->', 'b'); got {edge!r}.")
     u, mark, v = parts if len(parts) == 3 else (parts[0], "->", parts[1])
     if mark not in MARKS:
-        if not isinstance(mark, str) or mark not in _MIRRORED:
+        if mark not in _MIRRORED:
             known = ", ".join([*MARKS, *_MIRRORED])
             raise ValueError(f"The edge between {u!r} and {v!r} has the unknown mark {mark!r}; use one of {known}.")
         u, mark, v = v, _MIRRORED[mark], u

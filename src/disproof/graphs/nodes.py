@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from numbers import Real
 from typing import Any, TypeVar
+
+from disproof.wording import listing
 
 Node = Hashable
 _AnyNode = TypeVar("_AnyNode", bound=Hashable)
@@ -22,6 +25,12 @@ def node_order(nodes: Iterable[_AnyNode]) -> list[_AnyNode]:
     [2, 10, 'a', 'b', ('a', 1)]
     """
     return sorted(nodes, key=_sort_key)
+
+
+def refuse_shared_names(names: Iterable[Node], message: str) -> None:
+    """Raise `message`, with the names in place of its braces, if any name comes twice."""
+    if shared := [repr(name) for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(message.format(listing(shared)))
 
 
 def _sort_key(node: Node) -> tuple[Any, ...]:

@@ -53,6 +53,24 @@ def separates(structure: Structure, xs: int, ys: int, given: int) -> bool:
     return not Flood(structure, xs, given | ys, within).touched & ys
 
 
+def connected(structure: Structure, start: int, given: int) -> int:
+    """Every node that `given` does not separate from `start`: one walk, where `separates` would need one for each.
+
+    A walk is open if it turns back at colliders in `given`, and passes the other nodes outside it.
+    """
+    at_tail = new_at_tail = start
+    at_head = new_at_head = 0
+    while new_at_tail | new_at_head:
+        passing = new_at_tail & ~given
+        to_arrowheads = passing | new_at_head & given
+        to_children = passing | new_at_head & ~given
+        new_at_tail = (union(structure.parents, to_arrowheads) | union(structure.neighbours, passing)) & ~at_tail
+        new_at_head = (union(structure.spouses, to_arrowheads) | union(structure.children, to_children)) & ~at_head
+        at_tail |= new_at_tail
+        at_head |= new_at_head
+    return (at_tail | at_head) & ~given & ~start
+
+
 def blanket(structure: Structure, node: int, among: int, selection: int) -> int:
     """The smallest part of `among` that separates `node` from the rest of it."""
     among &= ~(1 << node)

@@ -1,0 +1,83 @@
+"""What a graph says about independence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from disproof.graphs.base import GraphValue
+from disproof.graphs.bitsets import pick
+from disproof.graphs.claims import BASES, Basis, Claim, find_basis
+from disproof.graphs.nodes import Node
+from disproof.graphs.separation import Separators, blanket, connected, separates
+from disproof.wording import listing
+
+
+class GraphStatements(GraphValue):
+    """The part of `MixedGraph` that answers which nodes are separated."""
+
+    def separated(self, x: Node, y: Node, given: Iterable[Node] = ()) -> bool:
+        """Whether the graph says that `x` and `y` are independent given `given` and the selection nodes.
+
+        `x` and `y` may also be collections of nodes. An invalid graph separates only what every repair of it does.
+        """
+        xs, ys = (self._bits([end] if self._has(end) else end, role) for end, role in ((x, "x"), (y, "y")))
+        blockers = self._bits(given, "given") | self._selection
+        repeated = xs & ys | (xs | ys) & blockers
+        if repeated:
+            raise ValueError(
+                f"x, y and the conditioning set must not overlap; they share {listing(pick(self._names, repeated))}."
+            )
+        return separates(self._reading.structure, xs, ys, blockers)
+
+    def connected_to(self, node: Node, given: Iterable[Node] = ()) -> frozenset[Node]:
+        """The nodes outside `given` that are not `separated` from `node`. The graph must be valid."""
+        self._require_valid()
+        start = 1 << self._position(node)
+        blockers = self._bits(given, "given") | self._selection
+        if start & blockers:
+            raise ValueError(f"The conditioning set must not hold {node!r} itself.")
+        return self._named(connected(self._reading.structure, start, blockers))
+
+    def claims(self, basis: str = "shipley") -> tuple[Claim, ...]:
+        """One independence claim for each non-adjacent observed pair that an observed set separates.
+
+        Parameters
+        ----------
+        basis : {"shipley", "local"}
+            "shipley" conditions on the parents of both nodes, or where those fail on a minimal set of
+            their ancestors. "local" tests each node against the earlier ones given one set, its parents;
+            with hidden causes that set grows, and the pairs inside it get Shipley's claim.
+
+        Returns
+        -------
+        tuple of Claim
+            For an invalid graph, the claims that hold however its faulty edges are directed.
+        """
+        if basis not in BASES:
+            raise ValueError(f"basis must be 'shipley' or 'local'; got {basis!r}.")
+        return self._basis(basis).claims
+
+    def untestable_pairs(self) -> tuple[tuple[Node, Node], ...]:
+        """The non-adjacent observed pairs that no observed set separates, so that no claim covers them."""
+        return self._basis(next(iter(self._bases), "local")).untestable
+
+    def minimal_separators(self, x: Node, y: Node) -> Iterator[frozenset[Node]]:
+        """Yield every set of observed nodes that separates `x` from `y` and has no member to spare."""
+        pair = self._pair(x, y, ("x", "y"))
+        return map(self._named, Separators(self._reading.structure, *pair, self._observed, self._selection).minimal())
+
+    def markov_blanket(self, node: Node) -> frozenset[Node]:
+        """The fewest observed nodes that make `node` independent of all other observed nodes."""
+        return self._named(blanket(self._reading.structure, self._position(node), self._observed, self._selection))
+
+    @cached_property
+    def _bases(self) -> dict[str, Basis]:
+        return {}
+
+    def _basis(self, basis: str) -> Basis:
+        if basis not in self._bases:
+            self._bases[basis] = find_basis(
+                self._reading.structure, self._names, self._observed, self._selection, basis
+            )
+        return self._bases[basis]
