@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from causallearn.graph.GeneralGraph import GeneralGraph
 from causallearn.graph.GraphClass import CausalGraph
+from causallearn.graph.GraphNode import GraphNode
 from causallearn.search.ConstraintBased.CDNOD import cdnod
 from causallearn.search.ConstraintBased.FCI import fci
 from causallearn.search.ConstraintBased.PC import pc
@@ -262,3 +263,23 @@ def test_what_dowhy_cannot_hold_is_refused(frame):
         to_gcm(["a -- b -- c -- d -- a"])
     with pytest.raises(ValueError, match="treatment must be"):
         to_causal_model(TRUE, frame, "z", "d")
+
+
+@pytest.mark.filterwarnings("ignore:.*assumed unobserved")
+def test_a_selection_node_without_a_column_is_not_also_latent(frame):
+    drawn = as_graph(["a -> c <- b", "c -> kept"])
+    asked = as_graph(CausalModel(frame, "a", "c", graph=drawn.to_networkx()), selection="kept")
+    marked = as_graph(CausalModel(frame, "a", "c", graph=drawn.replace(selection=["kept"]).to_networkx()))
+    assert asked == marked == drawn.replace(selection=["kept"])
+
+
+@pytest.mark.parametrize(("mark", "edge"), [("<-", "b -> a"), ('"<->"', "a <-> b"), ("red", "a -> b"), (5, "a -> b")])
+def test_a_networkx_mark_is_read_in_any_spelling(mark, edge):
+    assert as_graph(nx.DiGraph([("a", "b", {"mark": mark})])) == as_graph(edge)
+
+
+def test_two_nodes_of_one_name_are_not_merged():
+    with pytest.raises(ValueError, match="more than one node named 'a'"):
+        as_graph(GeneralGraph([GraphNode(name) for name in "aba"]))
+    with pytest.raises(TypeError, match="same names on its rows and columns"):
+        as_graph(pd.DataFrame(0, index=[*"aab"], columns=[*"aab"]))

@@ -124,3 +124,17 @@ def test_varlingam_takes_the_column_names():
 def test_bad_input_is_named(graph, times, options, message):
     with pytest.raises(ValueError, match=message):
         lagged(graph, series(times), **options)
+
+
+def test_time_true_means_row_order_whatever_the_index():
+    weekdays = series(range(10)).set_axis(pd.bdate_range("2024-01-01", periods=10))
+    assert len(lagged(GRAPH, weekdays).data) == 8
+    assert pairs(lagged(GRAPH, weekdays, time=True)) == [(row, row + 1) for row in range(9)]
+
+
+def test_steps_and_times_of_other_types():
+    days = series(pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-04"]))
+    assert pairs(lagged(GRAPH, days, time="t", step=np.timedelta64(2, "D"))) == [(1, 2)]
+    assert pairs(lagged(GRAPH, series(pd.Categorical([3, 1, 2])), time="t")) == [(1, 2), (2, 0)]
+    with pytest.raises(ValueError, match="step must be a duration"):
+        lagged(GRAPH, days, time="t", step="soon")

@@ -17,7 +17,7 @@ UNSPELLABLE = {
     "edges": [],
     "gml": [],
     "dot": ["cr\r", "end\\"],
-    "dagitty": ["line\nbreak", "cr\r", "end\\", "graph"],
+    "dagitty": ["node", "line\nbreak", "cr\r", "end\\", "graph"],
     "tetrad": [
         *["&amp;", "a o-o b", "#1", "// x", "a;b", "a, b", "(x)", "[]", "()", "Graph Nodes:", " padded ", ""],
         *["line\nbreak", "cr\r"],
@@ -124,6 +124,10 @@ def test_files_read_the_same_however_they_were_saved(format, save, tmp_path):
         (["# of rooms -> age > 50"], [("# of rooms", "->", "age > 50")]),
         ([(1, 2), (2, "<-", 3), [3, "<->", 1]], [(1, "->", 2), (3, "->", 2), (1, "<->", 3)]),
         (nx.DiGraph([("a", "b")]).edges, [("a", "->", "b")]),
+        ("a ⟶ b\nb ⟷ c", [("a", "->", "b"), ("b", "<->", "c")]),
+        ("a -> blood type\nblood\xa0 type -> c", [("a", "->", "blood type"), ("blood type", "->", "c")]),
+        ("a -> gr\xf6ße; gro\u0308ße -> c", [("a", "->", "größe"), ("größe", "->", "c")]),
+        ('a b -> "a  b"', [("a b", "->", "a  b")]),
     ],
 )
 def test_typed_edges(typed, edges):
@@ -141,6 +145,14 @@ def test_typed_edges(typed, edges):
         ("digraph { a -> b [dir=both, arrowtail=odot]; b -> c [arrowtail=odot] }", "a o-> b -> c"),
         ("digraph { a -> b -> c; a -> c [style=invis] }", "a -> b -> c"),
         ("graph { a -- b }", "a -- b"),
+        ("strict digraph { a -> b [dir=both]; a -> b [color=red]; c -> d; c -> d [dir=back] }", "a <-> b; d -> c"),
+        ("digraph { subgraph s { edge [dir=back] } subgraph s { a -> b } }", "b -> a"),
+        ("digraph { subgraph s { subgraph t {a} } subgraph t {b} x -> subgraph t {} }", "a; x -> b"),
+        ("digraph { gap [style=invis]; a -> b; a -> gap [style=invis] }", "a -> b"),
+        ('digraph { 0 [label="\\N"]; 1 [label=b]; 0 -> 1 }', "0 -> b"),
+        ("digraph { s [selected=yes]; s [observed=no]; a -> s }", "a -> s [selected]"),
+        ("dag { subgraph [latent];; subgraph -> b }", "subgraph [latent] -> b"),
+        ('graph [ directed 1 node [id 0 name "a"] node [id 1 name "b"] edge [source 0 target 1] ]', "a -> b"),
         ('digraph { U [label="Unobserved Confounders", observed="no"]; U -> x }', "U [latent]; U -> x"),
         ('dag { bb="0,0,1,1" exposure_x [exposure,pos="1,2"] u [latent] exposure_x <- u <-> node }', None),
         ("pag { a @-> b <-@ c @-@ d --@ e }", "a o-> b <-o c o-o d --o e"),
@@ -166,6 +178,10 @@ def test_formats_follow_their_specifications(text, edges):
         ("a,b\nb,c", "no edge"),
         ("missing/plant.gml", "no graph file"),
         ("a -> b\nb => c", "Line 2"),
+        ("a -> b\nb–>c", "Line 2"),
+        ("a -> b\nb ⇒ c", "Line 2"),
+        ("digraph { “a b” -> c }", "straight double quotes"),
+        ("digraph my-graph { a -> b }", "DOT text has an error at line 1"),
         (["a ->"], "both sides"),
         (["a - > b"], "not an edge"),
         (["a > b"], "not an edge"),
@@ -200,46 +216,8 @@ def test_a_file_in_another_encoding_is_named(tmp_path):
 
 
 FRAGMENTS = [
-    *[
-        "->",
-        "<->",
-        "--",
-        "o-o",
-        "@->",
-        "{",
-        "}",
-        "[",
-        "]",
-        '"',
-        "\\",
-        ";",
-        ",",
-        "=",
-        ":",
-        "<",
-        ">",
-        "#",
-        "/*",
-        "\n",
-        " ",
-    ],
-    *[
-        "node",
-        "edge",
-        "graph",
-        "subgraph",
-        "id",
-        "label",
-        "source",
-        "kind",
-        "mark",
-        "1",
-        "a",
-        "\0",
-        "&#x110000;",
-        "(",
-        "+",
-    ],
+    *["->", "<->", "--", "o-o", "@->", "&#x110000;", *'{}[]"\\;,=:<>#\n \0(+1a', "/*"],
+    *["node", "edge", "graph", "subgraph", "strict", "id", "label", "source", "kind", "mark"],
 ]
 
 
@@ -283,3 +261,22 @@ def test_exports_refuse_unknown_formats_and_clashing_names():
         as_graph(["a -> b"]).to_text("xml")
     with pytest.raises(ValueError, match="share the name '1'"):
         as_graph([(1, "1")]).to_text("dot")
+
+
+def test_a_role_may_follow_a_name_inside_an_edge():
+    graph = as_graph("a <- u [latent] -> b -> s [selected]")
+    assert (graph.observed, graph.latent, graph.selection) == (("a", "b"), ("u",), ("s",))
+
+
+def test_names_that_look_alike_stay_apart_when_written():
+    graph = as_graph([("\u03a9", "\u2126"), ("a b", "a\xa0b")])
+    assert as_graph(graph.to_text()) == graph and len(graph.nodes) == 4
+
+
+def test_a_part_of_an_edge_that_cannot_be_a_name_is_shown():
+    with pytest.raises(TypeError, match=r"got \('a', \['b'\]\)"):
+        as_graph([("a", ["b"])])
+    with pytest.raises(ValueError, match=r"latent names \['a'\]"):
+        as_graph(["a -> b"], latent=[["a"]])
+    with pytest.raises(ValueError, match="arrows must hold"):
+        as_graph(["a -- b"]).orient(["a -> b"])

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from disproof.adapters.draft import Draft, default_names
+from disproof.graphs.nodes import refuse_shared_names
 from disproof.wording import counted, listing
 
 Renaming = dict[Hashable, Hashable]
@@ -40,8 +40,7 @@ def _by_position(nodes: list[str], columns: Sequence[Hashable], latent: set) -> 
             f"The graph has {counted(len(nodes), 'node')} known only by position (X1 to X{len(nodes)}), but the data "
             f"has {counted(len(columns), 'column')}: {listing(columns)}. {remedy}"
         )
-    if clashes := [repr(name) for name, count in Counter([*columns, *latent]).items() if count > 1]:
-        raise ValueError(f"Matching nodes to columns by position would give two nodes the name {listing(clashes)}.")
+    refuse_shared_names([*columns, *latent], "Matching nodes to columns by position would give two nodes the name {}.")
     renaming: Renaming = {node: column for node, column in zip(nodes, columns) if node != column}
     pairs = listing((f"{node} is {column}" for node, column in renaming.items()), most=4)
     return renaming, (f"Nodes were matched to columns by position: {pairs}.",) if renaming else ()

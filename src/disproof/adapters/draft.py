@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import sys
-from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Callable, Literal, Optional
 
 from disproof.graphs import Edge, MixedGraph
-from disproof.wording import listing
+from disproof.graphs.nodes import refuse_shared_names
 
 Restorer = Callable[[MixedGraph, Optional[Any]], Any]
 
@@ -45,6 +45,11 @@ def edge_between(u: Hashable, ends: str, v: Hashable) -> Edge:
     return (u, _MARKS[ends], v) if ends in _MARKS else (v, _MARKS[ends[::-1]], u)
 
 
+def is_mark(value: object) -> bool:
+    """Whether `value` is an edge mark, in any spelling."""
+    return isinstance(value, str) and value != "-" and re.fullmatch(r"[<o]?-{1,3}[>o]?", value) is not None
+
+
 def ends_of(mark: str) -> str:
     """The two ends of a mark in any spelling: "<-", "-->", "o-o"."""
     return {"<": ">", "o": "o"}.get(mark[0], "-") + mark[-1]
@@ -72,7 +77,5 @@ def kind_to_record(graph: MixedGraph) -> str | None:
 def text_names(graph: MixedGraph) -> dict[Hashable, str]:
     """Each node's name as a string; two nodes may not share one."""
     names = {node: str(node) for node in graph.nodes}
-    clashes = [repr(name) for name, count in Counter(names.values()).items() if count > 1]
-    if clashes:
-        raise ValueError(f"Different nodes would share the name {listing(clashes)} as text; rename them first.")
+    refuse_shared_names(names.values(), "Different nodes would share the name {} as text; rename them first.")
     return names

@@ -23,7 +23,7 @@ def read_matrix(obj: Any) -> Draft | None:
     if isinstance(obj, tuple) and len(obj) == 2 and isinstance(obj[0], np.ndarray) and isinstance(obj[1], dict):
         return _read_adjacency(obj[0], obj)  # bic_exact_search
     if isinstance(obj, pd.DataFrame):
-        if len(obj.index) != len(obj.columns) or set(obj.index) != set(obj.columns):
+        if not obj.index.is_unique or len(obj.index) != len(obj.columns) or set(obj.index) != set(obj.columns):
             raise TypeError(
                 "A DataFrame is a graph only as an adjacency matrix, with the same names on its rows and columns. "
                 "The graph comes first and the data second."

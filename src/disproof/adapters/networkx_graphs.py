@@ -8,7 +8,7 @@ from functools import partial
 
 import networkx as nx
 
-from disproof.adapters.draft import ENDS, Draft, kind_to_record
+from disproof.adapters.draft import Draft, edge_between, ends_of, is_mark, kind_to_record
 from disproof.graphs import KINDS, Edge, MixedGraph
 from disproof.graphs.edges import SYMMETRIC_MARKS
 
@@ -18,14 +18,14 @@ MECHANISM, FITTED_PARENTS = "causal_mechanism", "parents_during_fit"
 
 def read_networkx(graph: nx.Graph) -> Draft:
     plain = "->" if graph.is_directed() else "--"
-    kind = graph.graph.get("kind")
+    kind = _text(graph.graph.get("kind"))
     return Draft(
         nodes=list(graph),
-        edges=[(u, _mark(mark, plain), v) for u, v, mark in graph.edges(data="mark")],
+        edges=[edge_between(u, ends_of(_mark(mark) or plain), v) for u, v, mark in graph.edges(data="mark")],
         restore=partial(restore_networkx, graph),
-        kind=kind if isinstance(kind, str) and kind in KINDS else None,
-        latent=[node for node, value in graph.nodes(data="observed") if _says(value, "no", "false", "0")],
-        selection=[node for node, value in graph.nodes(data="selected") if _says(value, "yes")],
+        kind=kind if kind in KINDS else None,
+        latent=[node for node, value in graph.nodes(data="observed") if _text(value) in ("no", "false", "0")],
+        selection=[node for node, value in graph.nodes(data="selected") if _text(value) == "yes"],
     )
 
 
@@ -62,7 +62,7 @@ def with_hidden_causes(graph: MixedGraph, taken: Collection[Hashable] = ()) -> M
 
 def restore_networkx(original: nx.Graph, graph: MixedGraph, data: object = None) -> nx.Graph:
     """`graph` in networkx, with the attributes of every node and edge that `original` has too."""
-    marked = any(_mark(mark, "") for _, _, mark in original.edges(data="mark"))
+    marked = any(_mark(mark) for _, _, mark in original.edges(data="mark"))
     if graph.kind == "admg" and not marked:
         # Whoever drew a plain DAG will hand the result to tools that read every edge as an arrow.
         graph = with_hidden_causes(graph)
@@ -86,7 +86,7 @@ def restore_networkx(original: nx.Graph, graph: MixedGraph, data: object = None)
     for u, v, attributes in result.edges(data=True):
         if original.has_edge(u, v):
             for old in original[u][v].values() if original.is_multigraph() else [original[u][v]]:
-                _inherit(attributes, old, ["mark"] if _mark(old.get("mark"), "") else [])
+                _inherit(attributes, old, ["mark"] if _mark(old.get("mark")) else [])
     return result
 
 
@@ -101,10 +101,11 @@ def _parents(graph: nx.Graph, node: Hashable) -> set[Hashable]:
     return set(graph.pred[node] if graph.is_directed() else ())
 
 
-def _mark(value: object, plain: str) -> str:
-    return value if isinstance(value, str) and value in ENDS else plain
+def _mark(value: object) -> str | None:
+    """Other values are the caller's own use of the attribute."""
+    return _text(value) if value is not None and is_mark(_text(value)) else None
 
 
-def _says(value: object, *words: str) -> bool:
+def _text(value: object) -> str:
     # pydot leaves the quotes on attribute values.
-    return value is not None and str(value).strip('"').lower() in words
+    return str(value).strip('"').lower()

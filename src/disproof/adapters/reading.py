@@ -19,6 +19,7 @@ from disproof.adapters.networkx_graphs import read_networkx
 from disproof.adapters.text import read_text
 from disproof.adapters.text.edges import read_edge_list
 from disproof.graphs import Edge, MixedGraph
+from disproof.graphs.nodes import refuse_shared_names
 from disproof.table import as_frame
 
 
@@ -135,6 +136,7 @@ def read_draft(obj: Any) -> Draft:
 
 def _read(obj: Any, columns: list[Hashable] | None, kind: str | None, latent: Any, selection: Any) -> Source:
     draft = read_draft(obj)
+    refuse_shared_names(draft.nodes, "The graph has more than one node named {}.")
     renaming: Renaming = {}
     notes = draft.notes
     if columns is not None:
@@ -148,7 +150,10 @@ def _read(obj: Any, columns: list[Hashable] | None, kind: str | None, latent: An
     if isinstance(obj, Graph) and not (renaming or latent or selection) and kind in (None, obj.kind):
         graph = obj
     else:
-        graph = _build(replace(draft, latent=[*draft.latent, *latent], selection=[*draft.selection, *selection]), kind)
+        selection += draft.selection
+        # A selection node has no column, and for that alone dowhy marks a node as unobserved.
+        latent += [node for node in draft.latent if node not in selection]
+        graph = _build(replace(draft, latent=latent, selection=selection), kind)
     return Source(graph, notes, draft.takes_bidirected, draft.restore, {new: old for old, new in renaming.items()})
 
 
@@ -160,7 +165,7 @@ def _named_nodes(given: Any, draft: Draft, renaming: Renaming) -> list[Hashable]
     if single or (isinstance(given, tuple) and given and given in draft.nodes):
         given = [given]
     taken = set(renaming.values())
-    return [node if node in taken else renaming.get(node, node) for node in given]
+    return [node if not isinstance(node, Hashable) or node in taken else renaming.get(node, node) for node in given]
 
 
 def _renamed(draft: Draft, renaming: Renaming) -> Draft:

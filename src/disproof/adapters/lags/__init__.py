@@ -46,8 +46,9 @@ def lagged(
         Or a fitted VARLiNGAM, whose variables are the columns other than `time` and `cluster`, in order.
     data : DataFrame
         One row for each time step, in each cluster.
-    time : column name, optional
-        Numbers or dates, in any order. By default, the index if it holds dates, or else the order of the rows.
+    time : column name or True, optional
+        Numbers or dates, in any order; True for the order of the rows. By default, the index if it holds dates, or
+        else the order of the rows.
     cluster : column name, optional
         Tells separate series apart.
     max_lag : int, optional
@@ -66,10 +67,9 @@ def lagged(
     draft = read_draft(graph)
     process = read_process(draft)
     frame = as_frame(data, process.observed)
-    if time is True:
-        time = None
     if draft.names == "none" or draft.text:
-        process = process.named_after([name for name in frame.columns if name not in (time, cluster)], draft)
+        described = (cluster,) if time is True else (time, cluster)
+        process = process.named_after([name for name in frame.columns if name not in described], draft)
     if absent := [repr(name) for name in process.observed if name not in frame.columns]:
         raise ValueError(f"data has no column for {listing(absent)}.")
     if repeated := [repr(name) for name in frame.columns[frame.columns.duplicated()]]:

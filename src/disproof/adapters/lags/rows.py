@@ -20,14 +20,14 @@ def window_rows(
     series = np.zeros(len(frame), int)
     if cluster is not None:
         series = pd.factorize(_column(frame, cluster, "cluster"), sort=True)[0]
-    if time is not None:
+    if time is not None and time is not True:
         moments, step = _on_one_scale(_column(frame, time, "time"), step)
-    elif isinstance(frame.index, (pd.DatetimeIndex, pd.PeriodIndex, pd.TimedeltaIndex)):
+    elif time is None and isinstance(frame.index, (pd.DatetimeIndex, pd.PeriodIndex, pd.TimedeltaIndex)):
         moments, step = _on_one_scale(_complete(frame.index.to_series(), "The index"), step)
     elif step is None:
         moments, step = pd.Series(series).groupby(series).cumcount().to_numpy(), 1
     else:
-        raise ValueError("step needs a time column to measure; pass time= too.")
+        raise ValueError("step needs a time column to measure; name it with time=.")
 
     order = np.lexsort((moments, series))
     gaps, same_series = np.diff(moments[order]), np.diff(series[order]) == 0
@@ -65,10 +65,13 @@ def _complete(values: pd.Series, what: str) -> pd.Series:
 
 def _on_one_scale(times: pd.Series, step: Any) -> tuple[np.ndarray, float | None]:
     """Times as numbers, and `step` in the same unit."""
+    if isinstance(times.dtype, pd.CategoricalDtype):
+        times = times.astype(times.dtype.categories.dtype)
     times = times.infer_objects()
+    is_number = isinstance(step, Real) and not isinstance(step, np.timedelta64)
     if pd.api.types.is_numeric_dtype(times):
         moments = times.to_numpy(dtype=np.int64 if pd.api.types.is_integer_dtype(times) else float)
-        if step is not None and not isinstance(step, Real):
+        if step is not None and not is_number:
             raise ValueError(f"step must be a number, as the times are; got {step!r}.")
     else:
         if isinstance(times.dtype, pd.PeriodDtype):
@@ -76,9 +79,11 @@ def _on_one_scale(times: pd.Series, step: Any) -> tuple[np.ndarray, float | None
         elif times.dtype.kind not in "mM":
             times = _parse_dates(times)
         moments = (times - times.min()).dt.total_seconds().to_numpy()
-        if isinstance(step, Real):
-            raise ValueError(f'step must be a duration such as "1h", as the times are dates; got {step!r}.')
-        step = None if step is None else pd.Timedelta(step).total_seconds()
+        if step is not None:
+            duration = pd.NaT if is_number else pd.to_timedelta(step, errors="coerce")
+            if duration is pd.NaT:
+                raise ValueError(f'step must be a duration such as "1h", as the times are dates; got {step!r}.')
+            step = duration.total_seconds()
     if step is not None and not step > 0:
         raise ValueError(f"step must be positive; got {step!r}.")
     return moments, step

@@ -24,7 +24,7 @@ _FORMATS = {
 }
 # A quoted string, or a comment. An unclosed one runs to the end, so that no text is scanned twice.
 _STRING_OR_COMMENT = re.compile(r'("[^"]*"?)|(?:#|//)[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
-_TITLE = r'(?:\s+[\w.]+|\s*"(?:[^"\\]|\\.)*")?\s*\{'
+_TITLE = r'(?:\s+[\w.]+(?:-[\w.]+)*|\s*"(?:[^"\\]|\\.)*")?\s*\{'
 _OPENINGS = {
     "tetrad": re.compile(r"graph nodes:", re.IGNORECASE),
     "dot": re.compile(r"(?:strict\s+)?(?:di)?graph" + _TITLE, re.IGNORECASE),

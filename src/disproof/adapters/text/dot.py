@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from disproof.adapters.draft import ENDS, ends_of, kind_to_record
+from disproof.adapters.draft import ENDS, ends_of, is_mark, kind_to_record
 from disproof.adapters.text.dot_syntax import parse, value_of
-from disproof.adapters.text.sketch import Sketch, roles_of, unspellable
+from disproof.adapters.text.sketch import Sketch, excerpt, roles_of, unspellable
 from disproof.graphs import MixedGraph
 
 MAX_EDGES = 500_000
@@ -24,20 +25,19 @@ _DOT_ROLES = {"latent": 'observed="no", style="dashed"', "selected": 'selected="
 
 
 def read_dot(text: str) -> Sketch:
-    reader = _Reader(dagitty=False)
-    reader.read_body(parse(text, "DOT").children[-1], {}, {}, depth=0)
-    return _named_by_label(reader.sketch, reader.labels)
+    *header, body = parse(text, "DOT").children
+    reader = _Reader(dagitty=False, strict=value_of(header[0]).lower() == "strict")
+    return _named_by_label(reader.read(body), reader.labels)
 
 
 def read_dagitty(text: str) -> Sketch:
     *header, body = parse(text, "dagitty").children
     declared = next(word for word in map(str.lower, map(value_of, header)) if word != "strict")
-    reader = _Reader(dagitty=True)
+    sketch = _Reader(dagitty=True, strict=False).read(body)
     # dagitty's "dag" may hold <->, and its "pdag" may be complete, so the edges settle those two.
-    reader.sketch.kind = declared if declared in ("mag", "pag") else None
-    reader.read_body(body, {}, {}, depth=0)
-    reader.sketch.pattern = declared == "pdag" and all(mark in ("->", "--") for _, mark, _ in reader.sketch.edges)
-    return reader.sketch
+    sketch.kind = sketch.kind or (declared if declared in ("mag", "pag") else None)
+    sketch.pattern = declared == "pdag" and all(mark in ("->", "--") for _, mark, _ in sketch.edges)
+    return sketch
 
 
 def write_dot(graph: MixedGraph) -> str:
@@ -59,8 +59,9 @@ def write_dot(graph: MixedGraph) -> str:
 
 
 def write_dagitty(graph: MixedGraph) -> str:
-    if "graph" in graph.nodes:
-        raise unspellable("graph", "dagitty", "it keeps that word for settings")
+    for word in ("graph", "node"):
+        if word in graph.nodes:
+            raise unspellable(word, "dagitty", "it keeps that word for settings")
     header = {"admg": "dag", "cpdag": "pdag"}.get(graph.kind, graph.kind)
     names = {node: _quoted(node, "dagitty", r"[\0-\x1f\x7f]") for node in graph.nodes}
     lines = [f'kind="{graph.kind}"'] if header == "pdag" or (header == "dag" and kind_to_record(graph)) else []
@@ -69,42 +70,62 @@ def write_dagitty(graph: MixedGraph) -> str:
     return f"{header} {{\n" + "".join(f"{line}\n" for line in lines) + "}\n"
 
 
+@dataclass
+class _Scope:
+    """A graph or subgraph. One that has a name may be opened again, and keeps all this."""
+
+    defaults: dict[str, Attributes] = field(default_factory=lambda: {"node": {}, "edge": {}, "graph": {}})
+    members: dict[str, None] = field(default_factory=dict)
+    subgraphs: dict[str, _Scope] = field(default_factory=dict)
+
+
 class _Reader:
     """Walks the statements in order, as default attributes apply only to what follows them."""
 
-    def __init__(self, dagitty: bool) -> None:
-        self.dagitty = dagitty
+    def __init__(self, dagitty: bool, strict: bool) -> None:
+        self.dagitty, self.strict = dagitty, strict
         self.sketch = Sketch()
         self.labels: dict[Hashable, str] = {}
-        self.subgraphs: dict[str, dict[str, None]] = {}
+        self.invisible: set[str] = set()
+        self.edges: dict[Hashable, tuple[str, str, str, Attributes]] = {}
         self.edges_seen = 0
 
-    def read_body(self, body: Any, node_defaults: Attributes, edge_defaults: Attributes, depth: int) -> dict[str, None]:
-        """Read the statements between two braces, and return the nodes that they mention."""
-        if depth > MAX_DEPTH:
+    def read(self, body: Any) -> Sketch:
+        sketch, whole = self.sketch, _Scope()
+        self._read_body(body, (whole,), {})
+        sketch.record_kind(whole.defaults["graph"].get("kind", ""))
+        for u, ends, v, attributes in self.edges.values():
+            if self.dagitty:
+                sketch.add_edge(u, ends, v)
+            elif "invis" not in attributes.get("style", ""):
+                sketch.add_edge(u, _drawn_ends(ends, attributes), v)
+        spacers = self.invisible.difference(*(edge[::2] for edge in sketch.edges)) if self.invisible else ()
+        if spacers or len(sketch.edges) < len(self.edges):
+            sketch.roles = {node: role for node, role in sketch.roles.items() if node not in spacers}
+            sketch.notes = ("Invisible parts of the DOT text were taken for layout hints and left out.",)
+        return sketch
+
+    def _read_body(self, body: Any, scopes: tuple[_Scope, ...], inherited: dict[str, Attributes]) -> None:
+        """Read the statements between two braces, in the last of the nested `scopes`."""
+        scope = scopes[-1]
+        if len(scopes) - 1 > MAX_DEPTH:
             raise ValueError(f"Subgraphs may be nested at most {MAX_DEPTH} deep.")
-        defaults = {"node": dict(node_defaults), "edge": dict(edge_defaults), "graph": {}}
-        mentioned: dict[str, None] = {}
         for statement in body.children:
             if statement.data == "setting":
-                defaults["graph"].update(_attributes([statement]))
+                scope.defaults["graph"].update(_attributes([statement]))
                 continue
             *chain, listed = statement.children
             attributes = _attributes(listed.children)
             if keyword := self._keyword(chain, listed):
-                defaults[keyword].update(_meaningful(attributes))
+                scope.defaults[keyword].update(_meaningful(attributes))
                 continue
-            groups = [self._read_end(end, defaults, depth) for end in chain[::2]]
-            for group in groups:
-                mentioned.update(group)
+            defaults = {key: {**inherited.get(key, {}), **scope.defaults[key]} for key in ("node", "edge")}
+            groups = [self._read_end(end, scopes, defaults) for end in chain[::2]]
             if len(chain) == 1 and chain[0].data == "nodes":
                 for node in groups[0]:
                     self._describe(node, attributes)
             for left, mark, right in zip(groups, chain[1::2], groups[1:]):
-                self._connect(left, mark, right, {**defaults["edge"], **_meaningful(attributes)})
-        if depth == 0:
-            self.sketch.record_kind(defaults["graph"].get("kind", ""))
-        return mentioned
+                self._connect(left, mark, right, defaults["edge"], _meaningful(attributes))
 
     def _keyword(self, chain: list[Any], listed: Any) -> str | None:
         """The first word of `node [...]`, `edge [...]` or `graph [...]`."""
@@ -117,45 +138,49 @@ class _Reader:
             return "graph" if word == "graph" else None
         return word.lower() if word.lower() in ("node", "edge", "graph") else None
 
-    def _read_end(self, end: Any, defaults: dict[str, Attributes], depth: int) -> dict[str, None]:
+    def _read_end(self, end: Any, scopes: tuple[_Scope, ...], defaults: dict[str, Attributes]) -> dict[str, None]:
+        """The nodes on one side of an edge mark."""
         if end.data == "subgraph":
             *title, body = end.children
-            members = self.subgraphs.setdefault(value_of(title[0]), {}) if title else {}
-            members.update(self.read_body(body, defaults["node"], defaults["edge"], depth + 1))
-            return members
+            inner = scopes[-1].subgraphs.setdefault(value_of(title[0]), _Scope()) if title else _Scope()
+            self._read_body(body, (*scopes, inner), defaults)
+            return inner.members
         if self.dagitty and (len(end.children) > 1 or len(end.children[0].children) > 1):
             name = value_of(end.children[0].children[0])
             raise ValueError(
-                f"dagitty takes no comma or colon after {name!r}; write {{a b}} for a group, or quote the name."
+                f"dagitty takes no comma or colon after {excerpt(name)}; write {{a b}} for a group, or quote the name."
             )
         nodes = dict.fromkeys(value_of(node.children[0]) for node in end.children)  # a port is only for drawing
         for node in nodes:
             if node not in self.sketch.roles:
                 self._describe(node, defaults["node"])
+        for scope in scopes:
+            scope.members.update(nodes)
         return nodes
 
     def _describe(self, node: str, attributes: Attributes) -> None:
         self.sketch.add_node(node)
         if "label" in attributes:
-            self.labels[node] = attributes["label"]
-        if "observed" in attributes:
+            self.labels[node] = attributes["label"].replace("\\N", node)
+        if "style" in attributes and not self.dagitty:
+            (self.invisible.add if "invis" in attributes["style"] else self.invisible.discard)(node)
+        if "observed" in attributes and self.sketch.roles[node] != "selected":
             self.sketch.roles[node] = "latent" if attributes["observed"].lower() in ("no", "false", "0") else None
         for role, words in _DAGITTY_ROLES.items():
             if any(attributes.get(word) in ("", "yes", "true", "1") for word in (words if self.dagitty else [role])):
                 self.sketch.add_node(node, role)
 
-    def _connect(self, left: dict[str, None], mark: str, right: dict[str, None], attributes: Attributes) -> None:
+    def _connect(
+        self, left: dict[str, None], mark: str, right: dict[str, None], defaults: Attributes, own: Attributes
+    ) -> None:
         self.edges_seen += len(left) * len(right)
         if self.edges_seen > MAX_EDGES:
             raise ValueError(f"A graph file may have at most {MAX_EDGES:,} edges.")
         ends = ends_of(mark.replace("@", "o"))
-        if not self.dagitty:
-            if "invis" in attributes.get("style", ""):
-                self.sketch.notes = ("Invisible edges in the DOT text were taken for layout hints and left out.",)
-                return
-            ends = _drawn_ends(ends, attributes)
         for u, v in product(left, right):
-            self.sketch.add_edge(u, ends, v)
+            # In a strict graph, naming an edge again only changes its attributes.
+            key = (frozenset((u, v)) if ends == "--" else (u, ends, v)) if self.strict else len(self.edges)
+            self.edges.setdefault(key, (u, ends, v, dict(defaults)))[3].update(own)
 
 
 def _attributes(pairs: list[Any]) -> Attributes:
@@ -170,8 +195,8 @@ def _meaningful(attributes: Attributes) -> Attributes:
 
 def _drawn_ends(ends: str, attributes: Attributes) -> str:
     """The ends that Graphviz would draw: `dir` says which have a shape, and the shape may be none or a circle."""
-    if attributes.get("mark") in ENDS:
-        return ENDS[attributes["mark"]]
+    if is_mark(attributes.get("mark")):
+        return ends_of(attributes["mark"])
     ends = _DIRECTIONS.get(attributes.get("dir", ""), ends)
     shapes = {"none": "-", "odot": "o", "dot": "o"}
     return "".join(
@@ -183,7 +208,7 @@ def _drawn_ends(ends: str, attributes: Attributes) -> str:
 def _named_by_label(sketch: Sketch, labels: dict[Hashable, str]) -> Sketch:
     """causal-learn's drawings number the nodes from 0 and keep their names in the labels."""
     count = len(sketch.roles)
-    if set(labels) == set(map(str, range(count))) and len(set(labels.values())) == count:
+    if set(labels) == set(sketch.roles) == set(map(str, range(count))) and len(set(labels.values())) == count:
         sketch.roles = {labels[node]: role for node, role in sketch.roles.items()}
         sketch.edges = [(labels[u], mark, labels[v]) for u, mark, v in sketch.edges]
     return sketch

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _GRAMMAR = r"""
 start: WORD+ [quoted] "{" body "}" ";"?
-body: (_statement ";"?)*
+body: (_statement | ";")*
 _statement: setting | chain
 setting: _id "=" _id
 chain: _end (MARK _end)* attributes
@@ -28,7 +28,7 @@ quoted: STRING ("+" STRING)*
 
 _SUBGRAPH.2: /subgraph(?![\w.\x80-\U0010ffff])/i
 MARK.2: /<->|<-@|@->|@-@|@--|--@|<-|->|--/
-WORD: /(?:(?<![\w.])-(?=[\d.]))?(?:[\w.]|[^\x00-\x7f\s])+/
+WORD: /(?:(?<![\w.])-(?=[\d.]))?(?:[\w.]|[^\x00-\x7f\s“”„])+/
 STRING: /"(?:[^"\\]|\\.)*"/s
 HTML: /<(?:[^<>]|<[^<>]*>)*>/
 %ignore /\s+/
@@ -42,14 +42,14 @@ def parse(text: str, format: str) -> Tree:
     from lark import UnexpectedInput
 
     try:
-        return _parser().parse(text)
+        return _parser(format).parse(text)
     except UnexpectedInput as error:
         if getattr(getattr(error, "token", None), "type", None) == "$END":
             raise ValueError(f"This {format} text ends before its closing brace.") from None
         found = text[error.pos_in_stream :].partition("\n")[0]
         raise ValueError(
             f"This {format} text has an error at line {error.line}, column {error.column}: {excerpt(found)}. "
-            "Names with spaces or punctuation need double quotes."
+            "Names with spaces or punctuation need straight double quotes."
         ) from None
 
 
@@ -64,7 +64,9 @@ def value_of(identifier: Tree | str) -> str:
 
 
 @cache
-def _parser() -> Lark:
+def _parser(format: str) -> Lark:
     from lark import Lark
 
-    return Lark(_GRAMMAR, parser="lalr", maybe_placeholders=False)
+    # In dagitty, "subgraph" is a name like any other.
+    grammar = _GRAMMAR if format == "DOT" else _GRAMMAR.replace("(_SUBGRAPH _id?)? ", "")
+    return Lark(grammar, parser="lalr", maybe_placeholders=False)

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import json
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable
 from functools import partial
 from typing import Any
 
-from disproof.adapters.draft import Draft, ends_of, kind_to_record
+from disproof.adapters.draft import Draft, ends_of, is_mark, kind_to_record
 from disproof.adapters.text.sketch import Sketch, excerpt, roles_of
 from disproof.graphs import KINDS, Edge, MixedGraph
 from disproof.wording import listing
 
-_ARROW_SIGNS = {"→": "->", "←": "<-", "↔": "<->"}
+_ARROW_SIGNS = {"→": "->", "←": "<-", "↔": "<->", "⟶": "->", "⟵": "<-", "⟷": "<->"}
 # A circle is the letter o, so it counts as part of a mark only with a space between it and the name.
-_MARK = r"(?:<|(?<=\s)o(?=-[->o]))-+(?:>|o(?=\s))?|-+(?:>|o(?=\s))|--+|[→←↔]"
+_MARK = r"(?:<|(?<=\s)o(?=-[->o]))-+(?:>|o(?=\s))?|-+(?:>|o(?=\s))|--+|[→←↔⟶⟵⟷]"
 _QUOTED = r'"(?:[^"\\\n]|\\.)*"'
-_WHOLE_MARK = re.compile(r"[<o]?-{1,3}[>o]?")
 # An unclosed quote runs to the end of the line, so that no text is scanned twice.
 _OPEN_QUOTE = r'(?<![^\s;>-])"(?:[^"\\\n]|\\.)*"?'
 _QUOTED_OR_MARK = re.compile(rf"{_OPEN_QUOTE}|({_MARK})")
 _QUOTED_OR_BREAK = re.compile(rf"{_OPEN_QUOTE}|(;|(?:(?<!\S)//|^\s*#|(?<=\s)#(?!\d)).*)")
-_MISTYPED_MARK = re.compile(r"\s[<=~>*–—-]+\s|=>")
+_MISTYPED_MARK = re.compile(r"\s[<=~>*–—−-]+\s|[=–—−]>|<[–—]|[⇐⇒⇔⟸⟹⟺➔-➾]")
 _ROLE = re.compile(r"(.*)\[(latent|selected)\]", re.DOTALL)
 _KIND = re.compile(r"\[kind\s*=\s*(\w+)\]")
 _PLAIN_NAME = re.compile(r"(?!o\Z)\w+(?:[ ./]\w\w+)*(?:\[t-\d+\])?")
@@ -69,10 +69,11 @@ def read_edge_list(items: Iterable[Any]) -> Draft:
 
 
 def _read_tuple(item: Any) -> tuple[Hashable, str, Hashable]:
-    if not isinstance(item, (tuple, list)) or len(item) not in (2, 3):
+    is_flat = isinstance(item, (tuple, list)) and all(isinstance(part, Hashable) for part in item)
+    if not is_flat or len(item) not in (2, 3):
         raise TypeError(f'An edge must be a string such as "a -> b", (u, v) or (u, mark, v); got {excerpt(item)}.')
     mark = item[1] if len(item) == 3 else "->"
-    if not isinstance(mark, str) or mark == "-" or not _WHOLE_MARK.fullmatch(mark):
+    if not is_mark(mark):
         raise ValueError(f"The edge {excerpt(item)} needs one of ->, <-, <->, --, o->, o-o or o-- in the middle.")
     return item[0], ends_of(mark), item[-1]
 
@@ -121,7 +122,7 @@ def _declaration(node: Hashable, role: str | None) -> str:
 
 def _spell(node: Hashable) -> str:
     name = str(node)
-    return name if _PLAIN_NAME.fullmatch(name) else json.dumps(name, ensure_ascii=False)
+    return name if _PLAIN_NAME.fullmatch(name) and name == _as_seen(name) else json.dumps(name, ensure_ascii=False)
 
 
 def _split(pattern: re.Pattern, text: str) -> list[str]:
@@ -143,20 +144,30 @@ def _read_statement(statement: str, sketch: Sketch) -> None:
         sketch.kind = match[1]
         return
     pieces = _split(_QUOTED_OR_MARK, statement)
-    if len(pieces) == 1:
-        if not statement.startswith('"') and _MISTYPED_MARK.search(statement):
-            raise _not_an_edge(statement, statement)
-        match = _ROLE.fullmatch(statement)
-        sketch.add_node(_name(match[1] if match else statement, statement), match[2] if match else None)
-        return
-    left = _name(pieces[0], statement)
+    if len(pieces) == 1 and not statement.startswith('"') and _MISTYPED_MARK.search(statement):
+        raise _not_an_edge(statement, statement)
+    left = _read_node(pieces[0], statement, sketch)
     for position in range(1, len(pieces), 2):
         mark, piece = pieces[position : position + 2]
         # In "a -> b, c -> d", the comma ends one edge and starts the next.
         two_edges = position + 2 < len(pieces) and piece.count(",") == 1 and not re.search(r'["(\[]', piece)
-        names = [_name(part, statement) for part in (piece.split(",") if two_edges else [piece])]
+        names = [_read_node(part, statement, sketch) for part in (piece.split(",") if two_edges else [piece])]
         sketch.add_edge(left, ends_of(_ARROW_SIGNS.get(mark, mark)), names[0])
         left = names[-1]
+
+
+def _read_node(piece: str, statement: str, sketch: Sketch) -> str:
+    match = _ROLE.fullmatch(piece.strip())
+    name = _name(match[1] if match else piece, statement)
+    if not piece.lstrip().startswith('"'):
+        # Pasted text brings no-break spaces and decomposed accents, and nobody can see that two such names differ.
+        name = sketch.spellings.setdefault(_as_seen(name), name)
+    sketch.add_node(name, match[2] if match else None)
+    return name
+
+
+def _as_seen(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def _name(piece: str, statement: str) -> str:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 
 import networkx as nx
 
 from disproof.adapters.networkx_graphs import read_networkx, to_networkx
-from disproof.adapters.text.sketch import Sketch, excerpt
+from disproof.adapters.text.sketch import Sketch
 from disproof.graphs import MixedGraph
+from disproof.graphs.nodes import refuse_shared_names
 
 _STRING_OR_COMMENT = re.compile(r'("[^"]*"?)|#[^\n]*')
 _OPENING = re.compile(r'"[^"]*"|(\bgraph\s*\[)')
@@ -32,9 +32,9 @@ def read(text: str) -> Sketch:
             "This is not valid GML: each node needs one id, and each edge one source and one target."
         ) from None
 
-    names = {node: str(attributes.get("label", node)) for node, attributes in parsed.nodes(data=True)}
-    if repeated := [name for name, count in Counter(names.values()).items() if count > 1]:
-        raise ValueError(f"This GML has more than one node labelled {excerpt(repeated[0])}.")
+    # Graphviz's gv2gml writes "name", and no label.
+    names = {node: str(own.get("label", own.get("name", node))) for node, own in parsed.nodes(data=True)}
+    refuse_shared_names(names.values(), "This GML has more than one node labelled {}.")
     found = read_networkx(parsed)
     sketch = Sketch(
         dict.fromkeys(names.values()), [(names[u], mark, names[v]) for u, mark, v in found.edges], found.kind

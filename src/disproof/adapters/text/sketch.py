@@ -16,9 +16,12 @@ class Sketch:
     kind: str | None = None
     pattern: bool = False
     notes: tuple[str, ...] = ()
+    spellings: dict[str, str] = field(default_factory=dict)  # how a typed name looks, and how it was first spelled
 
     def add_node(self, node: Hashable, role: str | None = None) -> None:
-        self.roles[node] = role or self.roles.get(node)
+        """A selection node is unmeasured too, so that role outranks "latent"."""
+        known = self.roles.get(node)
+        self.roles[node] = known if known == "selected" else role or known
 
     def add_edge(self, u: Hashable, ends: str, v: Hashable) -> None:
         self.add_node(u)
