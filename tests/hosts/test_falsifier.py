@@ -30,7 +30,7 @@ from hosts.cases import (
 
 import disproof
 from disproof import dowhy as ours
-from disproof.dowhy import falsifier, falsify_graph, make_test, relabelling
+from disproof.dowhy import asking, falsify_graph, make_test, relabelling
 
 DATA = simulate(FIVE, 1000, seed=1)
 CHAIN = nx.path_graph("abcdefg", nx.DiGraph)
@@ -130,7 +130,7 @@ def test_a_slow_test_of_the_users_runs_in_workers(monkeypatch, tmp_path):
 
     alone = falsify_graph(FIVE, DATA, **both(traced))
     assert os.listdir(tmp_path) == [str(os.getpid())]
-    monkeypatch.setattr(falsifier, "_SECONDS_WORTH_WORKERS", 0.0)
+    monkeypatch.setattr(asking, "_SECONDS_WORTH_WORKERS", 0.0)
     monkeypatch.setattr(gcm.config, "default_n_jobs", 2)
     assert numbers(falsify_graph(FIVE, DATA, **both(traced))) == numbers(alone)
     assert len(os.listdir(tmp_path)) > 1
@@ -312,3 +312,16 @@ def test_too_many_permutations_are_refused_at_once():
     graph = random_dag(0, 14)
     with pytest.raises(ValueError, match="n_permutations can be at most"):
         falsify_graph(graph, simulate(graph, 50), n_permutations=-1)
+
+
+def test_iterators_are_read_once():
+    result = falsify_graph(iter(FIVE.edges), DATA, n_permutations=5, latent=iter(["X2"]))
+    assert result.graph.nodes["X2"] == {"observed": "no"} and set(result.graph.edges) == set(FIVE.edges)
+
+
+def test_suggestions_apply_to_networkx_and_other_types_are_pointed_there():
+    model = gcm.StructuralCausalModel(FIVE_EDITED)
+    result = falsify_graph(model, DATA, suggestions=True, n_permutations=5)
+    assert set(FIVE_EDITED.edges) - set(ours.apply_suggestions(result.graph, result).edges) == {("X4", "X1")}
+    with pytest.raises(TypeError, match=r"the result's \.graph"):
+        ours.apply_suggestions(model, result)

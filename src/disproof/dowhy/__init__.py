@@ -4,7 +4,6 @@ from dowhy.gcm.falsify import (
     FALSIFY_METHODS,
     EvaluationResult,
     FalsifyConst,
-    apply_suggestions,
     run_validations,
     validate_cm,
     validate_lmc,
@@ -14,7 +13,7 @@ from dowhy.gcm.falsify import (
 
 from disproof.adapters import ArbitraryDirectionsWarning, to_causal_model, to_gcm
 from disproof.dowhy.callables import independence_test, make_test
-from disproof.dowhy.evaluation import Falsification
+from disproof.dowhy.evaluation import Falsification, apply_suggestions
 from disproof.dowhy.falsifier import falsify_graph
 from disproof.dowhy.plots import plot_evaluation_results, plot_local_insights
 from disproof.dowhy.refuters import graph_refuter, refute_graph

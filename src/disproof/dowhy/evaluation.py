@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import pandas as pd
+from dowhy.gcm import falsify
 from dowhy.gcm.falsify import EvaluationResult, FalsifyConst
 
 from disproof.checks.graph_test import GraphTest
@@ -160,3 +161,17 @@ class Falsification(EvaluationResult):
             f"({p_text(markov[FalsifyConst.P_VALUE])}).",
             verdict,
         ]
+
+
+def apply_suggestions(
+    causal_graph: nx.DiGraph, evaluation_result: EvaluationResult, edges_to_keep: list[tuple[Any, Any]] | None = None
+) -> nx.DiGraph:
+    """dowhy's function of this name: a copy of a networkx graph, less the arrows that were found needless.
+
+    `falsify_graph` takes any graph; for one of another type, pass the result's ``graph`` here.
+    """
+    if not isinstance(causal_graph, nx.Graph):
+        raise TypeError(
+            f"causal_graph must be a networkx graph, such as the result's .graph; got {type(causal_graph).__name__}."
+        )
+    return falsify.apply_suggestions(causal_graph, evaluation_result, edges_to_keep)

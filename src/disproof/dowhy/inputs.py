@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -57,7 +57,7 @@ def without_effect_sizes(test: IndependenceTest) -> IndependenceTest:
 
 
 def open_on_subset(
-    graph: Any, data: Any, tests: tuple[Any, Any], *, allow_subset: bool = True, latent: Any = (), **options: Any
+    graph: Any, data: Any, tests: tuple[Any, Any], *, allow_subset: bool = True, **options: Any
 ) -> Study:
     """`open_study` with dowhy's two tests. As in dowhy, a node without a column is unmeasured; it is named."""
     marginal, conditional = map(resolve_test, tests)
@@ -66,10 +66,13 @@ def open_on_subset(
         # A test from `make_test` that has its own times or clusters must be given every row.
         options["time"] = False
     columns = column_names(data)
-    read = read_graph(graph, columns=columns, latent=latent, selection=options.get("selection", ())).graph
+    # The graph is read twice, which would use up an iterator.
+    graph = list(graph) if isinstance(graph, Iterator) else graph
+    read = read_graph(graph, columns=columns, latent=options.pop("latent"), selection=options["selection"]).graph
+    options["selection"] = read.selection
     absent = [] if columns is None else _without_column(read.observed, columns)
     if not absent:
-        return open_study(graph, data, test, latent=latent, **options)
+        return open_study(graph, data, test, latent=read.latent, **options)
     found = f"The data have no column for {listing(map(repr, absent))}"
     if not allow_subset or len(read.observed) - len(absent) < 2:
         raise ValueError(f"{found}. The columns are {listing(map(repr, columns or ())) or 'none'}.")

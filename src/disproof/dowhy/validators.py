@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from dowhy.gcm.falsify import FalsifyConst
@@ -10,7 +11,7 @@ from dowhy.gcm.falsify import FalsifyConst
 from disproof.checks.graph_test import GraphTest, check_graph
 from disproof.dowhy import callables
 from disproof.dowhy.inputs import open_on_subset
-from disproof.options import check_share, check_tolerance
+from disproof.options import Seed, check_share, check_tolerance
 
 SHIPLEY = "shipley"
 
@@ -23,7 +24,13 @@ def validate_shipley(
     conditional_independence_test: Any = callables.independence_test,
     significance_level: float = 0.05,
     tolerance: float | None = None,
-    **options: Any,
+    latent: Iterable[Hashable] = (),
+    selection: Iterable[Hashable] = (),
+    time: Hashable | bool | None = None,
+    cluster: Hashable | None = None,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
 ) -> dict[Any, Any]:
     """Test every independence that the graph claims, with one p-value for them all.
 
@@ -35,8 +42,8 @@ def validate_shipley(
         As for `falsify_graph`.
     significance_level : float
         How often a true graph may be rejected.
-    tolerance, **options
-        As for `disproof.test_graph`: `latent`, `selection`, `time`, `cluster`, `rng`, `n_jobs` and `progress`.
+    tolerance, latent, selection, time, cluster, rng, n_jobs, progress
+        As for `disproof.test_graph`.
 
     Returns
     -------
@@ -46,7 +53,10 @@ def validate_shipley(
         with the whole `GraphTest` under ``"graph_test"``.
     """
     alpha, tolerance = check_share("significance_level", significance_level), check_tolerance(tolerance)
-    study = open_on_subset(causal_graph, data, (independence_test, conditional_independence_test), **options)
+    study = open_on_subset(
+        causal_graph, data, (independence_test, conditional_independence_test),
+        latent=latent, selection=selection, time=time, cluster=cluster, rng=rng, n_jobs=n_jobs, progress=progress,
+    )  # fmt: skip
     return {FalsifyConst.METHOD: SHIPLEY, **shipley_entry(check_graph(study, alpha=alpha, tolerance=tolerance))}
 
 
