@@ -100,14 +100,11 @@ class SearchTest(CIT_Base):
                 f"got {X}, {Y} and {list(given)}."
             )
         p_value, obstacle = self._answers.ask(x, y, given)
-        if obstacle <= Obstacle.MISFIT:
-            return p_value
         if obstacle == Obstacle.CONSTANT:
             warn_untestable(obstacle, "The search will leave that column without edges.")
-            return 1.0
-        # In a search it is the missing edge that makes a claim.
-        warn_untestable(obstacle, "The search will not remove the edge on this ground.")
-        return 0.0
+        elif obstacle > Obstacle.MISFIT:
+            warn_untestable(obstacle, "The search will not remove the edge on this ground.")
+        return p_value
 
     def __deepcopy__(self, memo: dict[int, Any]) -> SearchTest:
         # PC copies its test at each stage of orienting. Answers never change, so the copies can be one.
@@ -190,6 +187,8 @@ def encode(data: Any) -> tuple[np.ndarray, dict[str, Any]]:
     if column_names(data) is None:
         raise TypeError(f"data must have named columns, as a DataFrame does; got {type(data).__name__}.")
     columns = [read_column(name, series, []) for name, series in as_frame(data, ()).items()]
+    if not columns:
+        raise ValueError("data has no columns.")
     options = {
         "node_names": [str(column.name) for column in columns],
         "categorical": [at for at, column in enumerate(columns) if column.categorical],

@@ -109,18 +109,35 @@ def test_an_untestable_claim_removes_no_edge_unless_a_column_is_constant():
         assert test(0, 6) == 1.0
 
 
+@pytest.fixture
+def batches(monkeypatch):
+    """The claims of each call of the engine."""
+    seen, run = [], Engine.run
+    monkeypatch.setattr(Engine, "run", lambda engine, claims, **how: seen.append(claims) or run(engine, claims, **how))
+    return seen
+
+
 @pytest.mark.parametrize("alpha", [0.001, 0.05, 0.3])
-def test_looking_ahead_saves_calls_and_changes_nothing(alpha, monkeypatch):
-    array, batches, run = simulate(random_dag(2, 7), 300).to_numpy(), [], Engine.run
-    monkeypatch.setattr(
-        Engine, "run", lambda engine, claims, **how: batches.append(len(claims)) or run(engine, claims, **how)
-    )
+def test_looking_ahead_saves_calls_and_changes_nothing(alpha, batches, monkeypatch):
+    array = simulate(random_dag(2, 7), 300).to_numpy()
     ahead = pc(array, alpha, "disproof", show_progress=False).G.graph
+    calls_ahead, deep_ahead = len(batches), {claim for batch in batches for claim in batch if len(claim[2]) > 1}
+    batches.clear()
+    monkeypatch.setattr(lookahead.Lookahead, "_foreseen", lambda *_: set())
+    assert (pc(array, alpha, "disproof", show_progress=False).G.graph == ahead).all()
+    assert calls_ahead < len(batches) / (4 if alpha <= 0.05 else 1)
+    # The first two levels show the search's alpha, so nothing deeper is tested in vain.
+    assert deep_ahead == {claim for (claim,) in batches if len(claim[2]) > 1}
+
+
+def test_fci_shares_its_larger_sets_between_edges(batches, monkeypatch):
+    array = simulate(random_dag(5, 10), 400).to_numpy()
+    ahead = fci(array, "disproof", show_progress=False)[0].graph
     calls_ahead = len(batches)
     batches.clear()
-    monkeypatch.setattr(lookahead, "_MOST_AHEAD", -1)
-    assert (pc(array, alpha, "disproof", show_progress=False).G.graph == ahead).all()
-    assert set(batches) == {1} and calls_ahead < len(batches) / (4 if alpha <= 0.05 else 1)
+    monkeypatch.setattr(lookahead.Lookahead, "_on_other_edges", lambda *_: set())
+    assert (fci(array, "disproof", show_progress=False)[0].graph == ahead).all()
+    assert calls_ahead < len(batches)
 
 
 def test_a_search_runs_in_a_process_that_never_imported_us():
@@ -147,6 +164,8 @@ def test_bad_input_is_named():
         pc(ARRAY, indep_test="disproof", categorcal=[0])
     with pytest.raises(TypeError, match="encode"):
         pc(DATA, indep_test="disproof")
+    with pytest.raises(ValueError, match="no columns"):
+        encode(pd.DataFrame())
     for claim in ((0, 0), (0, 1, [1]), (0, 5)):
         with pytest.raises(ValueError, match="must be different columns"):
             CIT(ARRAY, "disproof")(*claim)
