@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special, stats
 
 from disproof.independence import Engine, Obstacle
+from disproof.independence.crosstabs import Crosstab
+from disproof.independence.workspace import Workspace
 from disproof.table import read_table
 
 TRUE_CLAIMS = {
@@ -89,3 +92,47 @@ def test_the_screen_leaves_significant_claims_to_the_full_test():
     assert claims[screened.p_value.argmin()] == (3, 69, (0,))
     assert screened.p_value[worst] == pytest.approx(Engine(table).run([claims[at] for at in worst]).p_value)
     assert 0.45 < np.mean(screened.p_value < 0.5) < 0.55
+
+
+def discrete_outcome(**columns):
+    data = pd.DataFrame(columns).astype("category")
+    return Engine(read_table(data, list(data), time=False)).run([("x", "y", tuple(data.columns[2:]))])
+
+
+def test_a_dependence_that_changes_sign_between_strata_is_found_and_sized():
+    rng = np.random.default_rng(0)
+    x, z = rng.random((2, 1000)) < 0.5
+    found = discrete_outcome(x=x, y=x ^ z ^ (rng.random(1000) < 0.3), z=z)
+    assert found.p_value[0] < 1e-20
+    assert found.effect_size[0] == pytest.approx(0.4, abs=0.06)
+
+
+def test_sparse_tables_keep_their_level():
+    # About five rows to a stratum, where the textbook G² rejects nearly always.
+    draws = (np.random.default_rng(seed).integers([2, 2, 14, 14], size=(1000, 4)).T for seed in range(40))
+    p_values = np.array([discrete_outcome(**dict(zip("xyab", draw))).p_value[0] for draw in draws])
+    assert (p_values <= 0.05).sum() <= 5
+
+
+def test_rare_events_that_coincide_get_the_likelihood_ratio():
+    rows = np.arange(1000)
+    x, y = rows < 12, (rows >= 6) & (rows < 18)
+    reference = stats.chi2_contingency(pd.crosstab(x, y), correction=False, lambda_="log-likelihood")
+    found = discrete_outcome(x=x, y=y)
+    assert found.p_value[0] < 1e-7
+    assert found.statistic[0] == pytest.approx(reference.statistic, rel=0.2)
+
+
+@pytest.mark.parametrize(("rows", "tolerance"), [(12, 1e-9), (60, 0.03), (600, 0.03)])
+def test_the_chance_level_of_g_squared_is_its_mean_over_shuffles(rows, tolerance):
+    rng = np.random.default_rng(rows)
+    data = pd.DataFrame({"x": rng.choice(3, rows, p=[0.6, 0.3, 0.1]), "y": rng.choice(2, rows, p=[0.7, 0.3])})
+    table = Crosstab(Workspace(read_table(data, list(data), time=False)), "x", "y", ())
+    counts = pd.crosstab(data.x, data.y).to_numpy()
+    expected = stats.contingency.expected_freq(counts)
+    seen = np.arange(rows + 1)[:, None, None]
+    chances = stats.hypergeom.pmf(seen, rows, counts.sum(axis=1, keepdims=True), counts.sum(axis=0))
+    assert table.statistics.sum() == pytest.approx(2 * special.rel_entr(counts, expected).sum())
+    assert table.chance_statistics().sum() == pytest.approx(
+        2 * (chances * special.rel_entr(seen, expected)).sum(), rel=tolerance
+    )

@@ -13,7 +13,7 @@ from disproof.independence.projection import Projection
 from disproof.table import Table
 
 if TYPE_CHECKING:
-    from disproof.independence.scores import Pairing, Residuals
+    from disproof.independence.operands import Pairing, Residuals
 
 MIN_CLUSTERS = 5
 _LEAST_CLUSTER_DOF = 2.0

@@ -146,9 +146,15 @@ class Features:
     def _contrast_table(self) -> np.ndarray:
         place = np.argsort(np.argsort(-self.counts, kind="stable"))
         common = int((self.counts >= _LEAST_LEVEL_ROWS).sum()) or self.n_levels
-        # Levels are dealt into groups, commonest first; the first contrasts are between a few larger groups.
-        groups = np.minimum(place, common) % (_MOST_CONTRASTS + 1)
+        # The first contrasts are between a few larger groups, for the tests that cannot afford them all.
+        groups = _dealt(np.minimum(place, common), _MOST_CONTRASTS + 1)
         roots = np.sqrt(np.bincount(groups, self.counts) / self.n_rows)
-        merged = np.eye(COARSE_CONTRASTS + 1)[np.arange(len(roots)) % (COARSE_CONTRASTS + 1), 1 : len(roots)]
+        merged = np.eye(COARSE_CONTRASTS + 1)[_dealt(np.arange(len(roots)), COARSE_CONTRASTS + 1), 1 : len(roots)]
         axes = np.linalg.qr(np.column_stack([roots, merged * roots[:, None]]), mode="complete")[0][:, 1:]
         return np.asarray((axes / roots[:, None]).T[:, groups])
+
+
+def _dealt(places: np.ndarray, n_groups: int) -> np.ndarray:
+    """Groups for levels, by their place from the commonest. The first stay alone, and the rest take turns."""
+    alone = 3 * n_groups // 4
+    return np.where(places < alone, places, alone + (places - alone) % (n_groups - alone))

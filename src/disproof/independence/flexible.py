@@ -6,20 +6,25 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np
+from scipy import special
 
 from disproof.independence.combining import cauchy
+from disproof.independence.crosstabs import Crosstab, as_correlation
 from disproof.independence.features import COARSE_CONTRASTS
 from disproof.independence.grids import mid_ranks
 from disproof.independence.misfit import misfit_share
+from disproof.independence.operands import Pairing, Span
 from disproof.independence.outcomes import Obstacle, Statement, blank_records, withhold
 from disproof.independence.residuals import LEAD, PROBES, SHAPE, flexible_residuals, residualiser
-from disproof.independence.scores import Pairing, Scores, Span, score_claims
+from disproof.independence.scores import Scores, score_claims
 from disproof.independence.workspace import Workspace
 
 SUSPICIOUS = 0.05
 # Misfit that the second look cannot resolve is taken to be at most this multiple of what it does resolve.
 _UNSEEN_MISFIT = 2.0
-_MOST_TERMS = 140
+_MOST_TERMS = 48
+_CROSSTAB_WEIGHTS = np.array([0.97, 0.03])
+_MOST_CROSSTAB_DOF = 10_000
 
 
 def flexible_records(space: Workspace, claims: Sequence[Statement], *, second_look_below: float) -> np.ndarray:
@@ -32,6 +37,10 @@ def flexible_records(space: Workspace, claims: Sequence[Statement], *, second_lo
         for row in np.flatnonzero((found["p_value"] < second_look_below) & (scores.obstacle == Obstacle.NONE)).tolist():
             found["p_value"][row], found["obstacle"][row] = _look_again(space, claims, scores, p_values, row)
         _describe(found, scores, p_values)
+        for row, index in enumerate(() if space.table.dependent else scores.claims):
+            x, y, given = claims[index]
+            if all(space.features(name).discrete for name in (x, y, *given)):
+                _add_crosstab(found[row], Crosstab(space, x, y, given))
         withhold(found, scores.obstacle)
         records[scores.claims] = found
     return records
@@ -48,6 +57,24 @@ def _describe(found: np.ndarray, scores: Scores, p_values: np.ndarray) -> None:
     found["correlation"] = np.sqrt(scores.squared_correlation[largest])
     found["directions"], found["error"] = sizes[largest[1]], scores.error[largest]
     found["error_dof"], found["inflation"] = scores.scale_dof[largest], scores.inflation.max(axis=1)
+
+
+def _add_crosstab(record: np.void, table: Crosstab) -> None:
+    """Scores add up over strata, and so miss dependence that is confined to one, or changes sign. G² does not."""
+    statistic, dof, n_rows = table.statistics.sum(), table.dofs.sum(), record["n_rows"]
+    if not 0 < dof <= _MOST_CROSSTAB_DOF:
+        return
+    if statistic > dof:
+        # Sparse counts can lift G² above its textbook law.
+        dof = np.maximum(table.dofs, table.chance_statistics()).sum()
+    p_values = np.array([record["p_value"], special.chdtrc(dof, statistic)])
+    record["p_value"] = cauchy(p_values, _CROSSTAB_WEIGHTS)
+    if p_values[1] < _CROSSTAB_WEIGHTS[1] * p_values[0]:
+        record["statistic"], record["dof"] = statistic, table.dofs.sum()
+    correlation, directions = as_correlation(statistic, n_rows), record["directions"]
+    scored = record["correlation"] ** 2 - (directions - 1) * record["error"] ** 2
+    if p_values[1] < SUSPICIOUS / 10 and correlation**2 - (dof + 2 * np.sqrt(2 * dof)) / n_rows > scored:
+        record["correlation"], record["directions"], record["error"] = correlation, dof, 1 / np.sqrt(n_rows)
 
 
 def _look_again(
@@ -94,6 +121,8 @@ def _misfit(space: Workspace, claim: Statement, scores: Scores, row: int, compon
     series = np.empty((4, space.n_rows))
     for shard, rows in enumerate(space.shards):
         left, right = flexible_residuals(space, claim[:2], claim[2], shard)
+        if len(space.shards) == 1 and not left.fit.rank:
+            return 0.0  # a mean for every combination of levels leaves nothing unfitted
         series[0, rows], series[1, rows] = mixes[0] @ left.block[ours], mixes[1] @ right.block[theirs]
         series[2, rows], series[3, rows] = left.fitted, right.fitted
     # With several conditioning columns, misfit often follows the fitted values, which no grid on a few of them shows.

@@ -9,10 +9,12 @@ import numpy as np
 from scipy import special
 
 from disproof.independence.base import Haste, IndependenceTest
-from disproof.independence.conditioning import Given, joint_cells
+from disproof.independence.conditioning import Given
+from disproof.independence.crosstabs import Crosstab, as_correlation, strata
+from disproof.independence.operands import Residuals, one_by_one, plain_residuals
 from disproof.independence.outcomes import Obstacle, Statement, blank_records
 from disproof.independence.projection import Projection
-from disproof.independence.scores import Residuals, plain_residuals, score_claims
+from disproof.independence.scores import score_claims
 from disproof.independence.workspace import Workspace
 
 _MOST_NUMBERS = 50
@@ -39,68 +41,40 @@ class GSquared(IndependenceTest):
         records = np.concatenate([_textbook(space, claim) for claim in claims])
         if space.table.dependent:
             answered = np.flatnonzero(records["obstacle"] == Obstacle.NONE)
-            for scores in score_claims(space, [claims[index] for index in answered.tolist()], _residual_pair):
+            asked = [claims[index] for index in answered.tolist()]
+            for scores in score_claims(space, asked, one_by_one("g_squared", _residuals)):
                 own = records[answered[scores.claims]]
                 chi_square = special.chdtri(own["dof"], own["p_value"].clip(1e-300))
                 records[answered[scores.claims]] = scores.records(chi_square, own["dof"], space.n_rows)
         return records
 
 
-def _strata(space: Workspace, given: Given, rows: np.ndarray | slice) -> np.ndarray:
-    cells = joint_cells(space, given, rows)
-    if space.table.clusters is None:
-        return cells
-    return np.unique(cells * space.n_rows + space.table.clusters[rows], return_inverse=True)[1]
-
-
 def _textbook(space: Workspace, claim: Statement) -> np.ndarray:
     """One claim's record, as if the rows were independent."""
-    strata = space.recall(("strata", claim[2]), lambda: _strata(space, claim[2], slice(None)))
-    left, right = (space.features(name).codes.astype(np.int64) for name in claim[:2])
-    sizes = np.bincount(strata)
-    (left_levels, left_rarest, left_sum), (right_levels, right_rarest, right_sum) = (
-        _margin(strata, codes, len(sizes)) for codes in (left, right)
-    )
-    dofs = (left_levels - 1) * (right_levels - 1)
-    record = blank_records(1, space.n_rows)
-    if not dofs.any():
-        record["obstacle"] = Obstacle.FEW_ROWS if sizes.mean() < 2 else Obstacle.DETERMINED
+    table, record = Crosstab(space, *claim), blank_records(1, space.n_rows)
+    if not table.dofs.any():
+        record["obstacle"] = Obstacle.FEW_ROWS if table.sizes.mean() < 2 else Obstacle.DETERMINED
         return record
-
-    keys = (strata << 2 * _LEVEL_BITS) | (left << _LEVEL_BITS)
-    joint = float(_count_log_count((keys | right)[None])[0])
-    statistic = max(2 * (joint - left_sum - right_sum + special.xlogy(sizes, sizes).sum()), 0.0)
-    mean, dof = float(dofs.sum()), float(dofs.sum())
-    p_value = special.chdtrc(dof, statistic)
+    statistic, dof = float(table.statistics.sum()), float(table.dofs.sum())
+    p_value, mean = special.chdtrc(dof, statistic), dof
 
     # Cochran's rule: the chi-square law holds unless expected counts under 5 are common, or any is under 1.
-    least_expected = left_rarest * right_rarest / sizes
-    sparse = (least_expected < 5) & (dofs > 0)
-    if sparse.any() and (least_expected[sparse].min() < 1 or dofs[sparse].sum() > 0.2 * dof):
-        rows = sparse[strata]
-        rng = np.random.default_rng(space.seed)
-        chance = 2 * (_shuffled(keys[rows], right[rows], rng) - _count_log_count((keys | right)[None, rows])[0])
-        sparse_part = (
-            2 * _count_log_count((keys | right)[None, rows])[0] + 2 * special.xlogy(sizes, sizes)[sparse].sum()
-        )
-        sparse_part -= 2 * sum(_margin(strata[rows], codes[rows], len(sizes))[2] for codes in (left, right))
-        dense_dof = dofs[~sparse].sum()
-        null = chance + sparse_part + (rng.chisquare(dense_dof, _SHUFFLES) if dense_dof else 0)
+    left_rarest, right_rarest = (np.minimum.reduceat(side.counts, side.starts) for side in (table.left, table.right))
+    least_expected = left_rarest * right_rarest / table.sizes
+    sparse = (least_expected < 5) & (table.dofs > 0)
+    if sparse.any() and (least_expected[sparse].min() < 1 or table.dofs[sparse].sum() > 0.2 * dof):
+        rows, rng = sparse[table.strata], np.random.default_rng(space.seed)
+        left, right = (space.features(name).codes[rows].astype(np.int64) for name in claim[:2])
+        keys = (table.strata[rows] << 2 * _LEVEL_BITS) | (left << _LEVEL_BITS)
+        change = 2 * (_shuffled(keys, right, rng) - _count_log_count((keys | right)[None]))
+        dense_dof = table.dofs[~sparse].sum()
+        null = table.statistics[sparse].sum() + change + (rng.chisquare(dense_dof, _SHUFFLES) if dense_dof else 0)
         p_value, mean = _tail(null, statistic, dof), float(null.mean())
 
     record["statistic"], record["dof"], record["p_value"] = statistic, dof, p_value
-    # Linfoot's coefficient, which is the correlation for normal data.
-    record["correlation"] = np.sqrt(-np.expm1(-statistic / space.n_rows))
+    record["correlation"] = as_correlation(statistic, space.n_rows)
     record["directions"], record["error"] = max(mean, 1), 1 / np.sqrt(space.n_rows)
     return record
-
-
-def _margin(strata: np.ndarray, codes: np.ndarray, n_strata: int) -> tuple[np.ndarray, np.ndarray, float]:
-    """Each stratum's number of levels and smallest count, and the sum of n·log(n) over all counts."""
-    keys, counts = np.unique((strata << _LEVEL_BITS) | codes, return_counts=True)
-    rarest = np.full(n_strata, len(strata))
-    np.minimum.at(rarest, keys >> _LEVEL_BITS, counts)
-    return np.bincount(keys >> _LEVEL_BITS, minlength=n_strata), rarest, float(special.xlogy(counts, counts).sum())
 
 
 def _count_log_count(keys: np.ndarray) -> np.ndarray:
@@ -138,13 +112,9 @@ def _tail(null: np.ndarray, statistic: float, dof: float) -> float:
     return float(np.clip(fitted, reached / len(null), counted))
 
 
-def _residual_pair(space: Workspace, x: Hashable, y: Hashable, given: Given, shard: int) -> tuple[Residuals, Residuals]:
+def _residuals(space: Workspace, name: Hashable, given: Given, shard: int) -> Residuals:
     def fit_means() -> Projection:
-        return Projection(np.empty((0, space.shard_size(shard))), _strata(space, given, space.shards[shard]))
+        return Projection(np.empty((0, space.shard_size(shard))), strata(space, given, space.shards[shard]))
 
     fit = space.recall(("stratum means", given, shard), fit_means)
-    left, right = (
-        plain_residuals(fit.residuals(space.column_block(name, shard, "contrasts")), fit, discrete=True)
-        for name in (x, y)
-    )
-    return left, right
+    return plain_residuals(fit.residuals(space.column_block(name, shard, "contrasts")), fit, discrete=True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,10 @@ import numpy as np
 from disproof.independence.base import Haste, IndependenceTest
 from disproof.independence.conditioning import Given, linear_fit
 from disproof.independence.folds import fold_rows
+from disproof.independence.operands import Residuals, one_by_one, plain_residuals
 from disproof.independence.outcomes import Obstacle, Statement, blank_records
 from disproof.independence.projection import DETERMINED
-from disproof.independence.scores import Residuals, plain_residuals, score_claims
+from disproof.independence.scores import score_claims
 from disproof.independence.workspace import Workspace
 from disproof.options import check_count
 
@@ -58,7 +58,7 @@ class GCM(IndependenceTest):
         records = blank_records(len(claims), space.n_rows, Obstacle.FEW_ROWS)
         if space.n_rows < _LEAST_ROWS_PER_FOLD * self.folds:
             return records
-        for scores in score_claims(space, claims, self._residual_pair):
+        for scores in score_claims(space, claims, one_by_one("gcm", self._residuals)):
             if scores.pairing.sizes[0] > 1 or any(
                 space.features(name).discrete for name in claims[scores.claims[0]][:2]
             ):
@@ -70,15 +70,6 @@ class GCM(IndependenceTest):
             found["statistic"] = np.sign(scores.totals[:, 0]) * np.sqrt(found["statistic"])
             records[scores.claims] = found
         return records
-
-    def _residual_pair(
-        self, space: Workspace, x: Hashable, y: Hashable, given: Given, shard: int
-    ) -> tuple[Residuals, Residuals]:
-        left, right = (
-            space.recall(("gcm", name, given, shard), partial(self._residuals, space, name, given, shard))
-            for name in (x, y)
-        )
-        return left, right
 
     def _residuals(self, space: Workspace, name: Hashable, given: Given, shard: int) -> Residuals:
         targets, means = space.column_block(name, shard, "whole"), linear_fit(space, (), shard)

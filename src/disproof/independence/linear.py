@@ -6,7 +6,6 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +13,10 @@ from scipy import special
 
 from disproof.independence.base import Haste, IndependenceTest
 from disproof.independence.conditioning import Given, linear_fit
+from disproof.independence.operands import Residuals, one_by_one, plain_residuals
 from disproof.independence.outcomes import Obstacle, Statement, blank_records, withhold
 from disproof.independence.projection import DETERMINED
-from disproof.independence.scores import LEAST_SPARE_ROWS, Residuals, plain_residuals, score_claims
+from disproof.independence.scores import LEAST_SPARE_ROWS, score_claims
 from disproof.independence.workspace import Workspace
 
 _LARGEST_CORRELATION = 1 - 1e-12
@@ -77,7 +77,7 @@ class _LinearTest(IndependenceTest):
 
     def _from_residuals(self, space: Workspace, claims: Sequence[Statement]) -> np.ndarray:
         records = blank_records(len(claims), space.n_rows)
-        for scores in score_claims(space, claims, _residual_pair):
+        for scores in score_claims(space, claims, one_by_one("linear", _residuals)):
             left, right = (gram / space.n_rows for gram in scores.grams)
             cross = scores.totals.reshape(len(left), left.shape[1], -1) / space.n_rows
             found = self._statistics(Moments(left, right, cross, scores.spare_rows[:, 0]))
@@ -182,11 +182,7 @@ def _partial_moments(
             yield np.array(members[start : start + step]), Moments(*parts, n_rows - 1 - rank)
 
 
-def _residual_pair(space: Workspace, x: Hashable, y: Hashable, given: Given, shard: int) -> tuple[Residuals, Residuals]:
-    def residuals(name: Hashable) -> Residuals:
-        fit = linear_fit(space, given, shard)
-        block = fit.residuals(space.column_block(name, shard, "whole"))
-        return plain_residuals(block, fit, discrete=space.table.columns[name].categorical)
-
-    left, right = (space.recall(("linear", name, given, shard), partial(residuals, name)) for name in (x, y))
-    return left, right
+def _residuals(space: Workspace, name: Hashable, given: Given, shard: int) -> Residuals:
+    fit = linear_fit(space, given, shard)
+    block = fit.residuals(space.column_block(name, shard, "whole"))
+    return plain_residuals(block, fit, discrete=space.table.columns[name].categorical)

@@ -8,7 +8,7 @@ different rows nearby, which a real dependence never does.
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import combinations
 
 import numpy as np
@@ -18,6 +18,7 @@ from disproof.independence.workspace import Workspace
 
 _EVIDENCE = 3.25  # standard errors
 _MOST_ROUNDS = 6
+_NEGLIGIBLE = 0.005  # of the dependence
 _DEGREES = 3
 _MOST_FOR_PAIRS = 40
 _MOST_FOR_TRIPLES = 12
@@ -38,6 +39,8 @@ def misfit_share(
         explained += best.amount / abs(total)
         if explained >= 1:
             return 1.0
+        if max(shared.amount for shared in found) < _NEGLIGIBLE * abs(total):
+            break
         left, right = left - best.fit(left), right - best.fit(right)
     return explained
 
@@ -48,8 +51,10 @@ def _shared_in_products(space: Workspace, given: Sequence[Hashable], left: np.nd
         return NOTHING
     group = [given[at] for at in _likeliest_group(space, given, left, right)]
 
+    @lru_cache(maxsize=1)
     def products(shard: int) -> np.ndarray:
-        return reduce(_all_products, (space.column_block(name, shard, "probes")[:_DEGREES] for name in group))
+        blocks = (space.column_block(name, shard, "probes")[:_DEGREES] for name in group)
+        return reduce(_all_products, blocks)
 
     def moments(shard: int, rows: np.ndarray | slice) -> np.ndarray:
         own = products(shard)
@@ -82,21 +87,22 @@ def _likeliest_group(
 ) -> tuple[int, ...]:
     """The two or three columns with whose products both residuals correlate most alike."""
     count = len(given)
-    pairs = list(combinations(range(count - 1), 2)) if count <= _MOST_FOR_TRIPLES else []
-    # Sums of each residual times the probes of any column, times those of one or two others.
-    sums = np.zeros((count * _DEGREES + len(pairs) * _DEGREES**2, 2, count, _DEGREES))
+    # Each group is reached once: from all but its last column, times the probes of every later one.
+    heads: list[tuple[int, ...]] = [(a,) for a in range(count - 1)]
+    heads += combinations(range(count - 1), 2) if count <= _MOST_FOR_TRIPLES else []
+    sums: dict[tuple[int, ...], np.ndarray] = dict.fromkeys(heads, np.zeros(1))
     for shard, rows in enumerate(space.shards):
         probes = np.zeros((count, _DEGREES, space.shard_size(shard)), np.float32)
         for own, name in zip(probes, given):
             block = space.column_block(name, shard, "probes")[:_DEGREES]
             own[: len(block)] = block
-        flat = probes.reshape(count * _DEGREES, -1)
-        weighted = np.vstack([flat * values[rows].astype(np.float32) for values in (left, right)]).T
-        parts = [flat @ weighted, *(_all_products(probes[a], probes[b]) @ weighted for a, b in pairs)]
-        sums += np.vstack(parts).reshape(sums.shape)
-    alike = (sums[:, 0] * sums[:, 1]).sum(axis=2)
-    by_pair = alike[: count * _DEGREES].reshape(count, _DEGREES, count).sum(axis=1) / _DEGREES
-    by_triple = alike[count * _DEGREES :].reshape(len(pairs), _DEGREES**2, count).sum(axis=1) / _DEGREES**1.5
-    scores: dict[tuple[int, ...], float] = {(a, b): by_pair[a, b] for a, b in combinations(range(count), 2)}
-    scores.update({(a, b, c): by_triple[at, c] for at, (a, b) in enumerate(pairs) for c in range(b + 1, count)})
+        weighted = probes[:, :, None] * np.array([left[rows], right[rows]], np.float32)
+        for head in heads:
+            later = weighted[head[-1] + 1 :].reshape(-1, probes.shape[2])
+            sums[head] = sums[head] + later @ reduce(_all_products, (probes[at] for at in head)).T
+    scores = {}
+    for head, found in sums.items():
+        alike = found.reshape(-1, _DEGREES, 2, found.shape[1]).prod(axis=2).sum(axis=(1, 2))
+        for last, score in enumerate(alike / _DEGREES ** ((len(head) + 1) / 2), start=head[-1] + 1):
+            scores[(*head, last)] = score
     return max(scores, key=scores.__getitem__)

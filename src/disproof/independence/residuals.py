@@ -8,9 +8,9 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from disproof.independence.conditioning import Given, flexible_fit
+from disproof.independence.operands import Residualiser, Residuals
 from disproof.independence.outcomes import Statement
 from disproof.independence.projection import DETERMINED, Projection
-from disproof.independence.scores import Residualiser, Residuals
 from disproof.independence.workspace import Workspace
 
 LEAD, SHAPE, PROBES = range(3)
@@ -48,6 +48,8 @@ def flexible_residuals(
         for name, residuals in zip(missing, _fit_together(space, missing, given, shard)):
             found[name] = residuals
             space.remember(("residuals", name, given, shard), residuals)
+    # Used last, the fit outlasts its residuals in the cache, so they keep nothing alive that is not counted.
+    space.remember(("flexible", given, shard), found[names[0]].fit)
     return [found[name] for name in names]
 
 

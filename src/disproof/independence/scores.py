@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import special
 
-from disproof.independence.dependence import Sums, bands, spectrum
+from disproof.independence.dependence import Sums
+from disproof.independence.operands import Pairer, Pairing, Residualiser, Residuals, whole_pairing
 from disproof.independence.outcomes import Obstacle, Statement, blank_records, withhold
 from disproof.independence.projection import DETERMINED, Projection
 from disproof.independence.workspace import Workspace
@@ -23,103 +23,6 @@ _GUARD = 1.4
 _MOST_ENTRIES = 500_000  # of covariance matrices, held at once
 # A covariance is inverted only with this many rows for each term; otherwise its traces calibrate the test.
 _ROWS_PER_TERM = 60
-
-Span = tuple[int, int]
-
-
-@dataclass(eq=False)
-class Residuals:
-    """One column's features, one to a row, after a conditioning set has been fitted to them.
-
-    `roles` are the spans of rows that can be paired. `variance_left` is the share of the column's
-    variance that the fit left; `fitted` is the rest of its first feature, where the fit did all the explaining.
-    """
-
-    block: np.ndarray
-    roles: tuple[Span, ...]
-    fit: Projection
-    variance_left: float
-    discrete: bool = False
-    fitted: np.ndarray | None = None
-
-    @property
-    def nbytes(self) -> int:
-        # It keeps its fit alive, usually together with one other column.
-        return 2 * self.block.nbytes + self.fit.nbytes // 2
-
-    @cached_property
-    def gram(self) -> np.ndarray:
-        return self.block @ self.block.T
-
-    @cached_property
-    def cell_grams(self) -> np.ndarray:
-        """The Gram matrix within each cell of the fit, with the cells last."""
-        size = len(self.block)
-        return self.fit.cell_sums((self.block[:, None] * self.block).reshape(size**2, -1)).reshape(size, size, -1)
-
-    @cached_property
-    def expected_size(self) -> np.ndarray:
-        """For a two-valued column, the spread that each row's fitted probability implies; for others, `block`."""
-        if len(self.block) > 1 or self.fitted is None:
-            return self.block
-        values = self.fitted + self.block[0]
-        variances = ((self.fitted - values.min()) * (values.max() - self.fitted)).clip(0)
-        return np.sqrt(variances * (self.gram[0, 0] / (variances.sum() + 1e-300)))[None]
-
-    @cached_property
-    def spectrum(self) -> np.ndarray:
-        return spectrum(self.block)
-
-    @cached_property
-    def band_energy(self) -> np.ndarray:
-        return np.add.reduceat(self.spectrum**2, bands(self.spectrum.shape[1])[0], axis=1)
-
-
-def plain_residuals(block: np.ndarray, fit: Projection, *, discrete: bool) -> Residuals:
-    """Residuals of unit-variance features that all play one role, rescaled to unit variance."""
-    left = float(np.einsum("ij,ij->", block, block)) / fit.n_rows
-    scale = np.sqrt(len(block) / left) if left > DETERMINED else 0.0
-    return Residuals(block * scale, ((0, len(block)),), fit, left, discrete)
-
-
-class Pairing:
-    """Which features of two columns are multiplied. Each pair of spans is one component, tested on its own."""
-
-    def __init__(self, components: Sequence[tuple[Span, Span]], weights: Sequence[float]) -> None:
-        self.components = components
-        self.weights = np.array(weights) / sum(weights)
-        terms = [(i, j) for left, right in components for i in range(*left) for j in range(*right)]
-        self.left, self.right = np.array(terms).T
-        self.sizes = np.array([(left[1] - left[0]) * (right[1] - right[0]) for left, right in components])
-        # Components are padded to one size, so that one call inverts them all.
-        slots = np.arange(self.sizes.max())
-        self.real = slots < self.sizes[:, None]
-        self.members = np.where(self.real, (np.cumsum(self.sizes) - self.sizes)[:, None] + slots, 0)
-        self._real_pairs = self.real[:, :, None] & self.real[:, None, :]
-        self.identity = np.eye(len(slots))
-
-    def products(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        terms = np.empty((len(self.left), left.shape[1]))
-        at = 0
-        for (ours, theirs), size in zip(self.components, self.sizes.tolist()):
-            out = terms[at : at + size].reshape(ours[1] - ours[0], theirs[1] - theirs[0], -1)
-            np.multiply(left[ours[0] : ours[1], None], right[theirs[0] : theirs[1]], out=out)
-            at += size
-        return terms
-
-    def blocks(self, matrices: np.ndarray) -> np.ndarray:
-        """Each component's part of stacked term-by-term matrices."""
-        return matrices[:, self.members[:, :, None], self.members[:, None, :]] * self._real_pairs
-
-
-@lru_cache(maxsize=256)
-def whole_pairing(left: tuple[Span, ...], right: tuple[Span, ...]) -> Pairing:
-    """One component: the first role of each column."""
-    return Pairing([(left[0], right[0])], [1.0])
-
-
-Residualiser = Callable[[Workspace, Hashable, Hashable, tuple[Hashable, ...], int], tuple[Residuals, Residuals]]
-Pairer = Callable[[tuple[Span, ...], tuple[Span, ...]], Pairing]
 
 
 @dataclass(eq=False)
@@ -181,7 +84,7 @@ def score_claims(
             room -= pairing.members.size * len(pairing.identity)
             if len(space.shards) == 1 and (start == 0 or claims[start][2] != claims[start - 1][2]):
                 # Stop while the workspace still holds these fits, which a second look may want.
-                room -= (left.fit.nbytes + 2 * (left.nbytes + right.nbytes)) // 100
+                room -= (3 * left.fit.nbytes + 2 * (left.nbytes + right.nbytes)) // 100
             start += 1
         for shard in range(1, len(space.shards)):
             for index, so_far in sums.items():
@@ -209,17 +112,20 @@ def _collect(space: Workspace, left: Residuals, right: Residuals, pairing: Pairi
     else:
         shuffled = left.gram[ours] * right.gram[theirs] / max(fit.spare_rows, 1)
 
-    # Among rare levels, the few rows that show a dependence also swell the row-wise covariance, and so hide it.
-    # Where the covariance under independence is known, two parts of it to one match the likelihood ratio.
-    discrete = left.discrete or right.discrete
+    # The covariance that independence implies, where the levels' chances tell it.
+    discrete, known = left.discrete or right.discrete, rowwise
     if discrete and left.fitted is not None:
         if not fit.rank and (by_cell or fit.cells is None):
-            rowwise = (rowwise + 2 * shuffled) / 3
+            known = shuffled
         elif len(left.block) == 1 or len(right.block) == 1:
-            expected = pairing.products(left.expected_size, right.expected_size)
-            rowwise = (rowwise + 2 * _covariance(expected, fit)) / 3
+            known = _covariance(pairing.products(left.expected_size, right.expected_size), fit)
+    if known is not rowwise and left.discrete != right.discrete and pairing.sizes[0] == 1:
+        # Only the skew of the products should widen their variance: a plain shift among rare events does not.
+        rowwise[0, 0] = max(
+            known[0, 0] + left.expected_cube @ right.expected_cube * totals[0] / (known[0, 0] + 1e-12), 0
+        )
     facts = np.array([fit.spare_rows, left.variance_left * fit.n_rows, right.variance_left * fit.n_rows, discrete])
-    return (totals, rowwise, shuffled, left.gram, right.gram, facts, *extra)
+    return (totals, rowwise, known, shuffled, left.gram, right.gram, facts, *extra)
 
 
 def _covariance(terms: np.ndarray, fit: Projection) -> np.ndarray:
@@ -231,7 +137,10 @@ def _covariance(terms: np.ndarray, fit: Projection) -> np.ndarray:
 
 
 def _evaluate(space: Workspace, claims: list[int], pairing: Pairing, sums: Sums) -> Scores:
-    totals, rowwise, shuffled, left_gram, right_gram, facts = sums[:6]
+    totals, seen, known, shuffled, left_gram, right_gram, facts = sums[:7]
+    # Among rare levels, the few rows that show a dependence also swell the row-wise covariance, and so hide it.
+    # Two parts of the known covariance to one match the likelihood ratio, while the two are close.
+    rowwise = (seen + 2 * known) / 3
     spare_rows = np.maximum(facts[:, :1], 1)
     obstacle = np.where(facts[:, 1:3].min(axis=1) <= DETERMINED * space.n_rows, Obstacle.DETERMINED, Obstacle.NONE)
     obstacle[facts[:, 0] < LEAST_SPARE_ROWS] = Obstacle.FEW_ROWS
@@ -243,6 +152,8 @@ def _evaluate(space: Workspace, claims: list[int], pairing: Pairing, sums: Sums)
     scores = totals[:, pairing.members] * pairing.real
     directions = np.einsum("vcpij,cpj->vcpi", inverses, scores)
     robust, guarded, plain = np.einsum("vcpi,cpi->vcp", directions, scores).clip(0)
+    if facts[:, 3].any():
+        robust *= _beyond_the_blend(directions[0], pairing.blocks(known), robust)
 
     # The row-wise covariance is too small when the sample happens to miss a rare large product.
     chi_square, metric = np.minimum(robust, _GUARD * guarded), inverses[0]
@@ -260,11 +171,11 @@ def _evaluate(space: Workspace, claims: list[int], pairing: Pairing, sums: Sums)
     inflation, evenness, scale_dof = np.ones(dof.shape), np.ones(dof.shape), np.full(dof.shape, np.inf)
     squared_correlation = np.minimum(plain / spare_rows, 1)
     if space.dependence is not None:
-        covariance, term_dof, blocked = space.dependence.covariance(sums[6:], totals, rowwise)
+        covariance, term_dof, blocked = space.dependence.covariance(sums[7:], totals, rowwise)
         obstacle = np.where(blocked == Obstacle.FEW_CLUSTERS, blocked, np.where(obstacle, obstacle, blocked))
         # Box's approximation, as in the Rao-Scott correction for survey data.
         (mean, square), (row_mean, row_square) = _traces(metric, pairing.blocks(covariance)), _traces(metric, blocks[0])
-        inflation = mean / row_mean
+        inflation = np.maximum(mean / row_mean, 1e-12)  # one cluster leaves only rounding error
         evenness = np.clip(inflation**2 * row_square / square, 1 / dof, 1)
         scale_dof = pairing.sizes / (pairing.real / term_dof[:, pairing.members]).sum(axis=2)
 
@@ -276,6 +187,15 @@ def _evaluate(space: Workspace, claims: list[int], pairing: Pairing, sums: Sums)
         claims, pairing, obstacle, spare_rows, totals, (left_gram, right_gram), directions[2],
         robust, chi_square, dof, inflation, evenness, scale_dof, squared_correlation, error,
     )  # fmt: skip
+
+
+def _beyond_the_blend(directions: np.ndarray, known: np.ndarray, blended: np.ndarray) -> np.ndarray:
+    """The factor that makes the statistic a Poisson likelihood ratio, however far a rare count is from expected."""
+    expected = np.einsum("cpi,cpij,cpj->cp", directions, known, directions)
+    ratio = (3 * (blended + 1e-12) / (expected + 1e-12) - 2).clip(0, 1000)
+    # The factor is 1 to second order, where its formula is 0 / 0.
+    far = np.abs(ratio - 1) > 0.01
+    return np.divide(2 * (ratio + 2) * special.kl_div(ratio, 1), 3 * (ratio - 1) ** 2, np.ones(far.shape), where=far)
 
 
 def _traces(metric: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -19,17 +19,16 @@ _MEGABYTE = 2**20
 _Kept = TypeVar("_Kept")
 
 
-def _size(kept: Any) -> int:
-    return int(kept.nbytes) + 500
+def _cache(room: int) -> LRUCache:
+    # Even a huge fit is held while it is in use, with room beside it for what is made from it.
+    return LRUCache(room, lambda kept: min(int(kept.nbytes) + 500, room // 2))
 
 
 def _recall(cache: LRUCache, key: Hashable, make: Callable[[], _Kept]) -> _Kept:
     try:
         kept: _Kept = cache[key]
     except KeyError:
-        kept = make()
-        if _size(kept) <= cache.maxsize:
-            cache[key] = kept
+        kept = cache[key] = make()
     return kept
 
 
@@ -47,8 +46,8 @@ class Workspace:
         self._features: dict[Hashable, Features] = {}
         self._kept: dict[Hashable, Any] = {}
         table_bytes = 8 * table.n_rows * len(table.columns)
-        self._column_cache: LRUCache = LRUCache(int(np.clip(5 * table_bytes, 48 * _MEGABYTE, 160 * _MEGABYTE)), _size)
-        self._fit_cache: LRUCache = LRUCache(32 * _MEGABYTE, _size)
+        self._column_cache = _cache(int(np.clip(5 * table_bytes, 48 * _MEGABYTE, 160 * _MEGABYTE)))
+        self._fit_cache = _cache(40 * _MEGABYTE)
 
     def __reduce__(self) -> tuple[type[Workspace], tuple[Table, int]]:
         return Workspace, (self.table, self.seed)
@@ -72,7 +71,7 @@ class Workspace:
         return self._fit_cache.get(key)
 
     def remember(self, key: Hashable, fit: Any) -> None:
-        """Hold `fit` for `recall` and `recent`, if there is room."""
+        """Hold `fit` for `recall` and `recent`."""
         self.recall(key, lambda: fit)
 
     def keep(self, key: Hashable, make: Callable[[], _Kept]) -> _Kept:
