@@ -52,6 +52,9 @@ def test_a_category_of_numbers_stays_labels():
         (["oops", *map(str, NUMBERS[1:])], "'a' looks like numbers, but holds 'oops'"),
         ([[number] for number in NUMBERS], "'a' must be one-dimensional"),
         (pd.Series([[number] for number in NUMBERS]), "'a' must hold one number or label"),
+        ([f"{number} kg" for number in NUMBERS], "'a' looks like numbers, but holds '0.0 kg'"),
+        (pd.date_range("2024", periods=40).strftime("%d/%m/%Y"), "'a' looks like dates, such as '01/01/2024'"),
+        (pd.date_range("2024", periods=40).strftime("%d-%b-%y"), "'a' looks like dates"),
         (NUMBERS * 1j, "'a' holds complex"),
         (NUMBERS[:-1], "'a' has 39 rows"),
     ],
@@ -83,3 +86,59 @@ def test_an_array_of_the_wrong_width_lists_the_nodes():
 def test_series_that_share_a_clock_are_not_interleaved():
     table = read_table({"a": NUMBERS, "hour": np.arange(40) // 2}, ["a"], time="hour")
     assert list(table.positions) == [*range(0, 40, 2), *range(1, 40, 2)]
+
+
+@pytest.mark.parametrize("word", ["?", "N/A", "nan", "-"])
+def test_a_gap_is_a_gap_among_few_numbers_too(word):
+    ratings = column([word, *["1", "2", "3"] * 13])
+    assert ratings.levels is None
+    assert list(ratings.values) == [1, 2, 3] * 13
+
+
+def test_a_label_that_may_mean_a_gap_is_kept_and_pointed_out():
+    table = read_table({"a": ["yes", "no", "?", "none"] * 10}, ["a"], time=False)
+    assert table.columns["a"].levels == ("yes", "no", "?", "none")
+    assert table.notes[0].startswith("In column 'a', '?' counted as a label")
+
+
+@pytest.mark.parametrize(
+    ("values", "days"),
+    [
+        (["2024-01-01", "2024-01-31"], 30),
+        ([datetime.date(2024, 1, 1), datetime.date(9999, 12, 31)], 2_913_173),
+        ([np.datetime64("2024-01-01"), np.datetime64("9999-12-31")], 2_913_173),
+        ([datetime.time(6), datetime.time(18)], 0.5),
+    ],
+)
+def test_few_distant_and_daily_times_are_days(values, days):
+    read = column([*values * 19, None, None]).values
+    assert len(read) == 38
+    assert read[1] - read[0] == days
+
+
+def test_arrow_columns_read_as_their_pandas_twins():
+    pa = pytest.importorskip("pyarrow")
+    codes = pd.Series(pd.Categorical(["3", "1", "2", None] * 10, ["2", "1", "3"], ordered=True))
+    read = column(pd.arrays.ArrowExtensionArray(pa.array(codes)))
+    assert (read.levels, read.ranking) == (("3", "1", "2"), ("2", "1", "3"))
+    assert column(pd.array(NUMBERS, "double[pyarrow]")).values == pytest.approx(NUMBERS)
+
+
+def test_stray_spaces_split_no_cluster_and_no_stratum():
+    data = {"a": NUMBERS, "unit": ["x", "x ", " y", ""] * 10}
+    assert list(np.bincount(read_table(data, ["a"], cluster="unit").clusters)) == [20, 10]
+    assert read_table(data, ["a"], strata=["unit"]).columns["unit"].levels == ("x", " y", "")
+
+
+def test_series_in_a_dict_are_paired_only_where_that_is_clear():
+    a = pd.Series(NUMBERS)
+    table = read_table({"a": a, "b": a[::-1]}, ["a", "b"])
+    assert list(table.columns["a"].values) == list(table.columns["b"].values)
+    for data in ({"a": a[1:], "b": a[:-1]}, {"a": a[::-1], "b": a, "c": NUMBERS}):
+        with pytest.raises(ValueError, match="'a' and 'b' have different indexes"):
+            read_table(data, ["a", "b"])
+
+
+def test_a_node_in_the_index_is_not_called_unmeasured():
+    with pytest.raises(ValueError, match=r"'a' in the index.*reset_index"):
+        read_table(pd.DataFrame({"a": NUMBERS, "b": NUMBERS}).set_index("a"), ["a", "b"])

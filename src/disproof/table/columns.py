@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import datetime
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +18,11 @@ from disproof.wording import counted, listing
 MAX_LEVELS = 1000
 # How exports spell a gap in a column of numbers.
 _GAP_WORDS = frozenset({"", "-", "--", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "<na>"})
+_DOUBTFUL_LABELS = _GAP_WORDS - {"none"}
 _NUMBER_KINDS = frozenset({"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"})
 _DATE_KINDS = frozenset({"date", "datetime", "datetime64"})
+_FEW_LABELS = 20
+_DRESSED_NUMBER = r"[<>$€£]?\s*[-+−]?\d[\d.,'\s]*[%€]?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,16 +77,31 @@ class Column:
 
 def read_column(name: Hashable, series: pd.Series, notes: list[str], *, labels: bool = False) -> Column:
     """Decide what a column holds. `labels` makes it categorical whatever its type."""
-    if labels or isinstance(series.dtype, pd.CategoricalDtype):
+    if hasattr(getattr(series.dtype, "pyarrow_dtype", None), "index_type"):  # Arrow's form of a category
+        series = series.array.__arrow_array__().to_pandas()
+    if isinstance(series.dtype, pd.CategoricalDtype):
         return _read_labels(name, series)
+    if labels:
+        return _read_labels(name, _tidy_text(name, series, notes, keep_names=True))
     numbers = read_numbers(name, series, notes)
     if numbers is None:
-        return _read_labels(name, _tidy_text(name, series, notes))
+        column = read_tidy_labels(name, series, notes)
+        if doubtful := [repr(level) for level in column.levels or () if str(level).casefold() in _DOUBTFUL_LABELS]:
+            notes.append(
+                f"In column {name!r}, {listing(sorted(doubtful))} counted as a label like any other. "
+                "If that means a missing value, replace it with NaN."
+            )
+        return column
     if np.isinf(numbers).any():
         count = counted(int(np.isinf(numbers).sum()), "infinite value")
         raise ValueError(f"Column {name!r} has {count}. Replace them with NaN to have those rows left out.")
     whole = isinstance(series.dtype, np.dtype) and series.dtype.kind in "iub"
     return Column(name, numbers, dtype=series.dtype if whole else None)
+
+
+def read_tidy_labels(name: Hashable, series: pd.Series, notes: list[str]) -> Column:
+    """Labels, without the spaces around them. A blank cell is a gap."""
+    return _read_labels(name, _tidy_text(name, series, notes))
 
 
 def read_numbers(name: Hashable, series: pd.Series, notes: list[str]) -> np.ndarray | None:
@@ -100,52 +120,88 @@ def read_numbers(name: Hashable, series: pd.Series, notes: list[str]) -> np.ndar
     if held in _NUMBER_KINDS:
         return series.where(series.notna(), np.nan).to_numpy(float)
     if held in _DATE_KINDS:
-        return _read_days(name, pd.to_datetime(series, utc=True), notes)
+        return _read_days(name, _as_dates(series), notes)
+    if held == "time":
+        return _read_days(name, pd.to_timedelta(series.map(_time_of_day, na_action="ignore")), notes)
     if held == "timedelta":
         return _read_days(name, pd.to_timedelta(series), notes)
     return _read_text_as_numbers(name, series, notes)
 
 
+def _as_dates(dates: pd.Series) -> pd.Series:
+    try:
+        return pd.to_datetime(dates, utc=True)
+    except pd.errors.OutOfBoundsDatetime:  # pandas 2 counts nanoseconds, which do not reach 9999-12-31
+        return pd.Series(np.array([pd.Timestamp(date).asm8 for date in dates.where(dates.notna(), None)], "M8[us]"))
+
+
+def _time_of_day(time: datetime.time) -> datetime.timedelta:
+    return datetime.datetime.combine(datetime.date.min, time, None) - datetime.datetime.min
+
+
 def _read_days(name: Hashable, series: pd.Series, notes: list[str]) -> np.ndarray:
     notes.append(f"Column {name!r} holds dates or durations, and was read as a number of days.")
     elapsed = series if series.dtype.kind == "m" else series - series.min()
-    return (elapsed / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+    # Dividing by a Timedelta would overflow, unnoticed, past 292 years in pandas 2.
+    return elapsed.dt.total_seconds().to_numpy(float, na_value=np.nan) / 86_400
 
 
 def _read_text_as_numbers(name: Hashable, series: pd.Series, notes: list[str]) -> np.ndarray | None:
     codes, distinct = _factorize(name, series)
-    words = pd.Series([str(value).strip() for value in distinct], dtype=object)
+    words = pd.Series([str(value).strip() for value in distinct.tolist()], dtype=object)
     gap = words.str.casefold().isin(_GAP_WORDS).to_numpy()
     parsed = pd.to_numeric(words.mask(gap), errors="coerce").notna().to_numpy()
     strays = words[~parsed & ~gap]
-    if strays.empty and parsed.any():
-        # A few codes beside a word such as "none" are the levels of a factor, not numbers with gaps.
-        if parsed.sum() <= 12 and (words[gap] != "").any():
+    if strays.empty:
+        # Beside a few codes, "none" is one more level of a factor.
+        if not parsed.any() or (parsed.sum() <= 12 and (words[gap].str.casefold() == "none").any()):
             return None
         notes.append(f"Column {name!r} holds numbers as text, and was read as numbers.")
         return np.append(words.mask(gap).to_numpy(float), np.nan)[codes]
-    if len(words) <= 20:
-        return None
-    if strays.str.match(r"\d{4}-\d\d-\d\d").all() and not parsed.any():
+    if not parsed.any() and strays.str.match(r"\d{4}-\d\d-\d\d").all():
         dates = pd.to_datetime(words.mask(gap), format="ISO8601", utc=True, errors="coerce")
         if dates.count() == len(strays):
             return np.append(_read_days(name, dates, notes), np.nan)[codes]
-    dressed = strays.str.fullmatch(r"[<>$€£]?\s*[-+−]?\d[\d.,'\s]*[%€]?").sum()
-    if parsed.sum() + dressed >= 0.8 * len(words):
+    if len(words) > _FEW_LABELS:
+        _refuse_disguised(name, strays, int(parsed.sum()))
+    return None
+
+
+def _refuse_disguised(name: Hashable, strays: pd.Series, n_plain: int) -> None:
+    """Amounts and dates that cannot be read without guessing would lose their order as labels."""
+    most, examples = 0.8 * (len(strays) + n_plain), listing(map(repr, strays.iloc[:3]))
+    if strays.str.match(r"\d{1,4}([-/.])(?:\d\d?|[A-Za-z]{3})\1\d{2,4}\b(?![-/.])").sum() >= most:
+        raise ValueError(
+            f"Column {name!r} looks like dates, such as {examples}. "
+            "Convert it with pandas.to_datetime, giving its format, or to 'category' if these are labels."
+        )
+    units = strays.str.extract(rf"\A{_DRESSED_NUMBER}(\D*)\Z")[0].value_counts()
+    if n_plain + max(units, default=0) >= most:
         raise ValueError(
             f"Column {name!r} looks like numbers, but holds {listing(map(repr, strays), most=3)}. "
             "Convert it with pandas.to_numeric (mind decimal commas), or to 'category' if these are labels."
         )
-    return None
 
 
-def _tidy_text(name: Hashable, series: pd.Series, notes: list[str]) -> pd.Series:
-    """Spaces around a label do not make a new level, and a blank cell is a gap."""
-    codes, distinct = _factorize(name, series)
-    tidy = [(value.strip() or None) if isinstance(value, str) else value for value in distinct]
-    if tidy == list(distinct):
+def _tidy_text(name: Hashable, series: pd.Series, notes: list[str], *, keep_names: bool = False) -> pd.Series:
+    """Spaces around a label do not make a new level, and a blank cell is a gap.
+
+    Options refer to some labels by name. With `keep_names`, only two spellings of one label are changed.
+    """
+    if series.dtype.kind not in "OU":
         return series
-    notes.append(f"In column {name!r}, spaces around labels were ignored and blank labels were read as gaps.")
+    codes, distinct = _factorize(name, series)
+    labels = distinct.tolist()
+    tidy = [label.strip() if isinstance(label, str) else label for label in labels]
+    if keep_names:
+        spellings = Counter(tidy)
+        tidy = [short if spellings[short] > 1 else label for label, short in zip(labels, tidy)]
+    else:
+        tidy = [None if label == "" else label for label in tidy]
+    if tidy == labels:
+        return series
+    blanks = " and blank labels were read as gaps" if None in tidy else ""
+    notes.append(f"In column {name!r}, spaces around labels were ignored{blanks}.")
     return pd.Series(pd.Series([*tidy, None], dtype=object).to_numpy()[codes], dtype=object)
 
 

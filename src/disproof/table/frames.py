@@ -49,8 +49,22 @@ def _from_columns(columns: Mapping[Hashable, Any]) -> pd.DataFrame:
     if len(lengths) > 1:
         found = listing(f"{name!r} has {counted(length, 'row')}" for length, name in lengths.items())
         raise ValueError(f"The columns differ in length: {found}.")
+    _refuse_unaligned(columns)
     frame = pd.DataFrame(dict(enumerate(columns.values())))
     return frame.set_axis(pd.Index(list(columns), tupleize_cols=False), axis=1)
+
+
+def _refuse_unaligned(columns: Mapping[Hashable, Any]) -> None:
+    """pandas pairs Series by label and the rest by position, and fills what does not match with gaps."""
+    indexes = [(name, values.index) for name, values in columns.items() if isinstance(values, pd.Series)]
+    for (first, ours), (second, theirs) in zip(indexes, indexes[1:]):
+        if ours.equals(theirs):
+            continue
+        if not (len(indexes) == len(columns) and ours.is_unique and theirs.is_unique and ours.isin(theirs).all()):
+            raise ValueError(
+                f"Columns {first!r} and {second!r} have different indexes, so it is unclear which rows belong "
+                "together. Join them in a DataFrame, or pair them by position with to_numpy()."
+            )
 
 
 def _from_array(array: np.ndarray, nodes: Sequence[Hashable]) -> pd.DataFrame:
@@ -85,7 +99,7 @@ def find_columns(frame: pd.DataFrame, names: Sequence[Hashable], role: str = "no
             if column not in matches:
                 near[_loosely(column)].append(position)
         matches.update({name: near[_loosely(name)] for name in unmatched})
-        _refuse_absent([name for name in unmatched if not matches[name]], columns, role)
+        _refuse_absent([name for name in unmatched if not matches[name]], frame, role)
 
     owners: dict[int, Hashable] = {}
     for name, found in matches.items():
@@ -98,10 +112,30 @@ def find_columns(frame: pd.DataFrame, names: Sequence[Hashable], role: str = "no
     return [matches[name][0] for name in names], [f"Matched by near name: column {used}."] if unmatched else []
 
 
-def _refuse_absent(absent: Sequence[Hashable], columns: Sequence[Hashable], role: str) -> None:
+def with_node_names(frame: pd.DataFrame, nodes: Sequence[Hashable]) -> pd.DataFrame:
+    """The frame with each node's column under exactly that node's name."""
+    renamed = dict(zip(find_columns(frame, nodes)[0], nodes))
+    names = [renamed.get(position, name) for position, name in enumerate(frame.columns)]
+    return frame if names == list(frame.columns) else frame.set_axis(pd.Index(names, tupleize_cols=False), axis=1)
+
+
+def option_column(frame: pd.DataFrame, name: Hashable, option: str) -> pd.Series:
+    """The column, or the level of the index, that an option such as "time=" names."""
+    if not isinstance(name, Hashable):
+        raise TypeError(f"{option} must be the name of a column; got {type(name).__name__}.")
+    if name is not None and name in frame.index.names and name not in frame.columns:
+        return pd.Series(frame.index.get_level_values(name))
+    (position,), _ = find_columns(frame, [name], option)
+    return frame.iloc[:, position]
+
+
+def _refuse_absent(absent: Sequence[Hashable], frame: pd.DataFrame, role: str) -> None:
     if not absent:
         return
+    if indexed := [repr(name) for name in absent if name is not None and name in frame.index.names]:
+        raise ValueError(f"The data have {listing(indexed)} in the index, not as a column. Use data.reset_index().")
+    columns = frame.columns.tolist()
     close = difflib.get_close_matches(str(absent[0]), [str(column) for column in columns], n=1)
     hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listing(map(repr, columns)) or 'none'}."
-    advice = " Name unmeasured nodes with latent=." if role == "node" else ""
+    advice = " Name unmeasured nodes with latent=, which as_graph() takes too." if role == "node" else ""
     raise ValueError(f"The data have no column for the {role} {listing(map(repr, absent))}. {hint}{advice}")

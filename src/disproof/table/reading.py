@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from disproof.table.columns import MAX_LEVELS, Column, read_column, read_numbers
-from disproof.table.frames import as_frame, find_columns
+from disproof.table.columns import MAX_LEVELS, Column, read_column, read_numbers, read_tidy_labels
+from disproof.table.frames import as_frame, find_columns, option_column
 from disproof.table.serial import serial_columns
 from disproof.table.table import Table
 from disproof.wording import counted, listing
@@ -57,7 +57,7 @@ def read_table(
         for name, at in zip(nodes, positions)
     }
     for name in strata:
-        columns[name] = read_column(name, _option_column(frame, name, "label"), notes, labels=True)
+        columns[name] = read_column(name, option_column(frame, name, "label"), notes, labels=True)
     if len(frame) < MIN_ROWS:
         raise ValueError(f"The data have {len(frame)} rows; at least {MIN_ROWS} rows are needed.")
     for column in columns.values():
@@ -66,9 +66,7 @@ def read_table(
 
     named_time = not (time is None or isinstance(time, (bool, np.bool_)))
     clock = _read_clock(frame, time) if named_time else None
-    units = (
-        None if cluster is None else read_column(cluster, _option_column(frame, cluster, "cluster="), [], labels=True)
-    )
+    units = None if cluster is None else read_tidy_labels(cluster, option_column(frame, cluster, "cluster="), notes)
     required = [column for column in (clock, units, *(columns[name] for name in strata)) if column is not None]
     rows = _usable_rows(list(columns.values()), required, notes)
     if clock is not None or units is not None:
@@ -81,21 +79,12 @@ def read_table(
     timed = named_time or bool(time)
     remembering = _find_memory(table, nodes, strata) if time is None and units is None else []
     notes += _dependence_notes(table, remembering, time if timed else None, cluster)
-    table = replace(table, unordered=time is not None and not timed)
-    return replace(table, serial=timed or bool(remembering), timed=timed, notes=tuple(notes))
-
-
-def _option_column(frame: pd.DataFrame, name: Hashable, option: str) -> pd.Series:
-    if not isinstance(name, Hashable):
-        raise TypeError(f"{option} must be the name of a column; got {type(name).__name__}.")
-    if name is not None and name in frame.index.names and name not in frame.columns:
-        return pd.Series(frame.index.get_level_values(name))
-    (position,), _ = find_columns(frame, [name], option)
-    return frame.iloc[:, position]
+    unordered = time is not None and not timed
+    return replace(table, serial=timed or bool(remembering), timed=timed, notes=tuple(notes), unordered=unordered)
 
 
 def _read_clock(frame: pd.DataFrame, time: Hashable) -> Column:
-    series = _option_column(frame, time, "time=")
+    series = option_column(frame, time, "time=")
     if isinstance(series.dtype, pd.CategoricalDtype):
         series = series.cat.codes.where(series.notna()) if series.cat.ordered else series.astype(object)
     values = read_numbers(time, series, [])
