@@ -8,7 +8,7 @@ from typing import Any
 
 from disproof.adapters import Graph, Source, read_graph
 from disproof.independence import Engine
-from disproof.options import Seed
+from disproof.options import Seed, check_switch
 from disproof.table import Table, column_names, read_table
 
 MAX_NODES = 2000
@@ -53,6 +53,8 @@ def open_study(
 
     A search that left its nodes unnamed need not have seen the columns that options name, nor those set `aside`.
     """
+    if progress is not None:
+        check_switch("progress", progress)
     columns = column_names(data)
     try:
         source = read_graph(graph, columns=columns, latent=latent, selection=selection)

@@ -3,7 +3,9 @@ import json
 import pickle
 import subprocess
 import sys
+import time
 
+import joblib
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -158,3 +160,32 @@ def test_too_many_nodes_are_refused_before_the_data_are_read():
 def test_importing_loads_no_host():
     code = "import sys, disproof; print({'dowhy', 'causallearn', 'matplotlib', 'sklearn'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize("scale", [1e170, 1e-170])
+def test_causal_learn_tests_ignore_units(scale):
+    data = chain()
+    expected = test_graph(CHAIN, data, "fisherz").p_value
+    assert test_graph(CHAIN, data.assign(b=data.b * scale), "fisherz").p_value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("test", ["chisq", "gsq"])
+def test_tests_of_counts_do_not_pass_continuous_columns(test):
+    with pytest.raises(ValueError, match=f"'{test}' needs labels or a few distinct numbers"):
+        test_graph(CHAIN, chain(leak=2), test)
+
+
+def test_a_callable_that_draws_repeats_on_threads():
+    def drawing(x, y, z=None):
+        time.sleep(0.005)  # lets the other thread run
+        return np.random.random()  # noqa: NPY002
+
+    alone = test_graph(CHAIN, chain(), drawing)
+    with joblib.parallel_config(backend="threading"):
+        assert test_graph(CHAIN, chain(), drawing, n_jobs=3).fisher_c == pytest.approx(alone.fisher_c)
+
+
+def test_options_that_cannot_apply_are_not_ignored_in_silence():
+    assert "does not decide" in test_graph(CHAIN, chain(), combine="fisher", tolerance=0.1).notes[0]
+    with pytest.raises(TypeError, match="progress must be True or False"):
+        test_graph(CHAIN, chain(), progress="no")

@@ -10,14 +10,13 @@ import pandas as pd
 
 from disproof.adapters import Graph
 from disproof.checks.implications import TRIVIAL, Implication, Pair, implications_frame, judge, untested_notes
+from disproof.checks.phrases import beyond_text, indented, invalid_notes
 from disproof.checks.traces import read_traces, with_traces
 from disproof.independence import FisherC
 from disproof.options import Seed, check_choice, check_share, check_tolerance
 from disproof.results import CheckResult, Verdict, decide
 from disproof.study import Study, open_study
 from disproof.wording import counted, p_text
-
-_SHOWN = 5
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,7 +72,7 @@ class GraphTest(CheckResult):
                 "Next: see the notes for what stands in the way."
             )
         evidence = f"({p_text(self.p_value)}; {basis})"
-        beyond = "" if self.tolerance is None else f" beyond the tolerance of {self.tolerance:g}"
+        beyond = beyond_text(self.tolerance)
         if self.rejected:
             return "\n".join([f"Rejected: the data contradict the graph{beyond} {evidence}.", *self._blame()])
         return "\n".join([f"Not rejected: no contradiction was found{beyond} {evidence}.", *self._caveats()])
@@ -84,11 +83,9 @@ class GraphTest(CheckResult):
             lines = [f"The data show dependence in {counted(len(failed), 'pair')} that the graph calls independent:"]
         else:
             lines = ["No claim fails on its own, but too many come close. The closest:"]
-        shown = (failed or self.implications[:3])[:_SHOWN]
-        lines += [f"  {claim.describe()}" for claim in shown]
-        if len(failed) > _SHOWN:
-            lines.append(f"  and {len(failed) - _SHOWN:,} more in to_frame()")
-        if self.tolerance is None and max(claim.effect_size for claim in failed or shown) < TRIVIAL:
+        shown = failed or self.implications[:3]
+        lines += indented(shown, text=Implication.describe)
+        if self.tolerance is None and all(claim.effect_size < TRIVIAL for claim in shown):
             lines.append(f"Next: every violation is trivial in size. If that is acceptable, pass tolerance={TRIVIAL}.")
         else:
             lines.append(
@@ -145,6 +142,7 @@ def test_graph(
         How often a true graph may be rejected.
     combine : {"auto", "fisher"}
         ``"fisher"`` lets Fisher's C decide. The default does not dilute one violation among hundreds.
+        Under a `tolerance`, Holm's rule decides in place of either.
     basis : {"shipley", "local"}
         Each non-adjacent pair given the parents of both, or of the later one, which suits large graphs.
     latent, selection : nodes
@@ -206,7 +204,9 @@ def check_graph(
     )
     reasons = {**dict.fromkeys(graph.untestable_pairs(), unclaimed), **found.untested}
 
-    notes = [f"This is not a valid {graph.kind.upper()}, so it cannot pass. {problem}" for problem in graph.problems]
+    notes = invalid_notes(graph)
+    if combine == "fisher" and tolerance is not None:
+        notes.append("Fisher's C tests exact independence, so under a tolerance it is reported but does not decide.")
     if not claims and not reasons:
         notes.append("Every pair of measured nodes is joined, so the graph claims no independence that could fail.")
     return GraphTest(

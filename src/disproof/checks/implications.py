@@ -13,7 +13,7 @@ import pandas as pd
 
 from disproof.graphs import Claim, node_order
 from disproof.independence import FisherC, Obstacle, Outcomes, combined, fisher_c, holm
-from disproof.wording import counted, listing, p_text
+from disproof.wording import counted, given_text, listing, p_text
 
 Status = Literal["violated", "not rejected", "within tolerance", "inconclusive"]
 Pair = tuple[Hashable, Hashable]
@@ -45,10 +45,9 @@ class Implication(NamedTuple):
 
     def describe(self) -> str:
         """The pair, the size of its dependence and the evidence, in one line."""
-        given = f" given {listing(self.given, most=5)}" if self.given else ""
         size = f"effect {self.effect_size:.2f} ({self.interval[0]:.2f} to {self.interval[1]:.2f})"
         measured = "" if np.isnan(self.effect_size) else f"{size_word(self.effect_size)}, {size}, "
-        return f"{self.x} and {self.y}{given}: {measured}adjusted {p_text(self.p_holm)}"
+        return f"{self.x} and {self.y}{given_text(self.given)}: {measured}adjusted {p_text(self.p_holm)}"
 
 
 def size_word(effect_size: float) -> str:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from disproof.graphs import MixedGraph
 
@@ -17,7 +18,7 @@ def beyond_text(tolerance: float | None) -> str:
     return "" if tolerance is None else f" beyond the tolerance of {tolerance:g}"
 
 
-def indented(lines: Sequence[str], rest: str = "to_frame()") -> list[str]:
-    """The first few lines, and where the `rest` are."""
-    more = [f"and {len(lines) - SHOWN:,} more in {rest}"] if len(lines) > SHOWN else []
-    return [f"  {line}" for line in [*lines[:SHOWN], *more]]
+def indented(items: Sequence[Any], rest: str = "to_frame()", *, text: Callable[[Any], str] = str) -> list[str]:
+    """A line of `text` for each of the first few items, and where the `rest` are."""
+    more = [f"and {len(items) - SHOWN:,} more in {rest}"] if len(items) > SHOWN else []
+    return [f"  {line}" for line in [*map(text, items[:SHOWN]), *more]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,10 @@ from disproof.independence.outcomes import Obstacle, Statement, blank_records
 from disproof.independence.workspace import Workspace
 from disproof.options import seeded_globals
 from disproof.table import MIN_ROWS, Column
+
+# Threads share the global generators, so under a threaded backend they take turns with them.
+_GLOBALS_IN_USE = threading.RLock()
+_SAFE_EXPONENT = 64
 
 
 class _ForeignTest(IndependenceTest):
@@ -53,7 +58,7 @@ class _ForeignTest(IndependenceTest):
         return records
 
     def _checked(self, columns: Sequence[Column], seed: int) -> float:
-        with seeded_globals(seed):
+        with _GLOBALS_IN_USE, seeded_globals(seed):
             p_value = self._p_value(columns)
         if p_value is None:
             return np.nan
@@ -96,7 +101,14 @@ class CausalLearnTest(_ForeignTest):
     def _p_value(self, columns: Sequence[Column]) -> Any:
         from causallearn.utils.cit import CIT
 
-        test = CIT(np.column_stack([column.values for column in columns]), self.method)
+        for column in columns if self.method in ("chisq", "gsq") else ():
+            # With a level for nearly every row, these tests have no degrees of freedom left and answer 1.
+            if (count := len(np.unique(column.values))) > len(column.values) / 2 and not column.categorical:
+                raise ValueError(
+                    f"test={self.method!r} needs labels or a few distinct numbers, but column {column.name!r} has "
+                    f"{count:,} different values. Use the default test."
+                )
+        test = CIT(np.column_stack([_safe_to_square(column.values) for column in columns]), self.method)
         try:
             return test(0, 1, list(range(2, len(columns))))
         except ValueError as error:
@@ -110,6 +122,12 @@ def causal_learn_knows(name: str) -> bool:
 
     built_in = {cit.fisherz, cit.mv_fisherz, cit.kci, cit.rcit, cit.fastkci, cit.chisq, cit.gsq}
     return name in built_in or name in cit._custom_ci_tests
+
+
+def _safe_to_square(values: np.ndarray) -> np.ndarray:
+    """Huge or tiny values times a power of two, which rounds nothing; others as they are."""
+    exponent = int(np.frexp(np.abs(values).max())[1])
+    return np.ldexp(values, -exponent) if abs(exponent) > _SAFE_EXPONENT else values
 
 
 def _as_supplied(column: Column) -> np.ndarray:
