@@ -283,3 +283,16 @@ def test_two_nodes_of_one_name_are_not_merged():
         as_graph(GeneralGraph([GraphNode(name) for name in "aba"]))
     with pytest.raises(TypeError, match="same names on its rows and columns"):
         as_graph(pd.DataFrame(0, index=[*"aab"], columns=[*"aab"]))
+
+
+def test_dowhy_models_are_built_on_near_names():
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["Rain ", "MUD"])
+    model = to_gcm(["rain -> mud"], data)
+    gcm.fit(model, data)
+    assert list(model.graph.edges) == [("Rain ", "MUD")]
+    assert list(to_causal_model(["rain -> mud"], data, "rain", "mud")._data.columns) == ["rain", "mud"]
+    assert list(data.columns) == ["Rain ", "MUD"]
+
+    source = read_graph(to_gcm(["rain -> mud"], data.set_axis(["rain", "mud"], axis=1)), columns=data.columns)
+    restored = source.restore(as_graph(["mud -> rain"]), data)
+    assert isinstance(restored.causal_mechanism("rain"), gcm.AdditiveNoiseModel)

@@ -110,7 +110,7 @@ def test_varlingam_takes_the_column_names():
         (["x -> y[t-1]"], [1, 2], {}, "back in time"),
         (["x -- y"], [1, 2], {}, "direction"),
         (["x -> y", "y[t-1] -> x[t-1]"], [1, 2], {}, "cycle"),
-        (["z[t-1] -> y"], [1, 2], {}, "no column for 'z'"),
+        (["z[t-1] -> y"], [1, 2], {}, "no column for the node 'z'"),
         (["x[t-99999] -> y"], [1, 2], {}, "limit"),
         (GRAPH, [1, 1], {"time": "t"}, "cluster="),
         (GRAPH, [1, np.nan], {"time": "t"}, "missing"),
@@ -138,3 +138,9 @@ def test_steps_and_times_of_other_types():
     assert pairs(lagged(GRAPH, series(pd.Categorical([3, 1, 2])), time="t")) == [(1, 2), (2, 0)]
     with pytest.raises(ValueError, match="step must be a duration"):
         lagged(GRAPH, days, time="t", step="soon")
+
+
+def test_near_names_find_their_columns():
+    data = series([3, 1, 2], unit="a")
+    window = lagged(GRAPH, data.rename(columns=lambda name: f" {name.upper()}"), time="t", cluster="unit")
+    assert pairs(window) == pairs(lagged(GRAPH, data, time="t", cluster="unit"))

@@ -13,7 +13,7 @@ from disproof.adapters.dowhy_models import assign_mechanisms, causal_model, dowh
 from disproof.adapters.graph import Graph
 from disproof.adapters.networkx_graphs import to_networkx
 from disproof.adapters.reading import as_graph, read_graph
-from disproof.table import as_frame
+from disproof.table import as_frame, find_columns, with_node_names
 from disproof.wording import listing
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def to_gcm(graph: Any, data: Any = None, *, model_class: type | None = None) -> 
         Anything that `as_graph` reads.
     data : DataFrame, optional
         Names the nodes that a search left unnamed, and lets dowhy assign mechanisms: the model is then ready
-        for ``gcm.fit``.
+        for ``gcm.fit``. A node whose name is only near its column's takes the column's.
     model_class : type, default ``gcm.StructuralCausalModel``
 
     Returns
@@ -53,6 +53,9 @@ def to_gcm(graph: Any, data: Any = None, *, model_class: type | None = None) -> 
     from dowhy import gcm
 
     given, frame = (as_graph(graph), None) if data is None else _with_frame(graph, data)
+    if frame is not None:
+        # gcm.fit will look each node up in the caller's own table.
+        given = given.relabel(dict(zip(given.observed, frame.columns[find_columns(frame, given.observed)[0]])))
     dag, arbitrary = _one_dag(given, frame)
     model = (model_class or gcm.StructuralCausalModel)(dag)
     if frame is not None:
@@ -89,8 +92,7 @@ def to_causal_model(graph: Any, data: Any, treatment: Any, outcome: Any, **optio
         If the graph is invalid or involves selection.
     """
     given, frame = _with_frame(graph, data)
-    if absent := [repr(node) for node in given.observed if node not in frame.columns]:
-        raise ValueError(f"data has no column for {listing(absent)}; mark unmeasured nodes with as_graph(latent=...).")
+    frame = with_node_names(frame, given.observed)
     roles = {"treatment": treatment, "outcome": outcome}
     roles = {role: nodes if isinstance(nodes, list) else [nodes] for role, nodes in roles.items()}
     for role, nodes in roles.items():

@@ -20,7 +20,7 @@ from disproof.adapters.text import read_text
 from disproof.adapters.text.edges import read_edge_list
 from disproof.graphs import Edge, MixedGraph
 from disproof.graphs.nodes import refuse_shared_names
-from disproof.table import as_frame
+from disproof.table import as_frame, with_node_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,8 @@ class Source:
         object
             A new object; the original is never touched.
         """
-        frame = None if data is None else as_frame(data, self.graph.observed)
+        nodes = self.graph.observed
+        frame = None if data is None else with_node_names(as_frame(data, nodes), nodes)
         if self._original_names:
             graph = graph.relabel({node: self._original_names.get(node, node) for node in graph.nodes})
         return self._restore(graph, frame)

@@ -12,7 +12,7 @@ from disproof.adapters.graph import Graph
 from disproof.adapters.lags.process import lag_name, read_process
 from disproof.adapters.lags.rows import window_rows
 from disproof.adapters.reading import read_draft
-from disproof.table import as_frame
+from disproof.table import as_frame, option_column, with_node_names
 from disproof.wording import listing
 
 MAX_WINDOW_NODES = 2000
@@ -61,19 +61,19 @@ def lagged(
     Returns
     -------
     Window
-        `graph` and `data`. The present keeps its column names, and the past is named ``"x[t-1]"``. Rows are sorted
+        `graph` and `data`. The present has the graph's names, and the past is named ``"x[t-1]"``. Rows are sorted
         by cluster and time, and no window spans two clusters or a hole. Other columns keep their present value.
     """
     draft = read_draft(graph)
     process = read_process(draft)
     frame = as_frame(data, process.observed)
     if draft.names == "none" or draft.text:
-        described = (cluster,) if time is True else (time, cluster)
+        options = {"time=": None if time is True else time, "cluster=": cluster}
+        described = [option_column(frame, name, option).name for option, name in options.items() if name is not None]
         process = process.named_after([name for name in frame.columns if name not in described], draft)
-    if absent := [repr(name) for name in process.observed if name not in frame.columns]:
-        raise ValueError(f"data has no column for {listing(absent)}.")
     if repeated := [repr(name) for name in frame.columns[frame.columns.duplicated()]]:
         raise ValueError(f"data has more than one column named {listing(repeated)}.")
+    frame = with_node_names(frame, process.observed)
 
     shortest = max(process.longest_lag, 1)
     max_lag = shortest if max_lag is None else max_lag

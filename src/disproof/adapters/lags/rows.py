@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from disproof.table import option_column
+
 # Wide enough for calendar months, daylight saving and a logger's jitter.
 _STEP_TOLERANCE = 0.25
 
@@ -49,10 +51,7 @@ def window_rows(
 
 
 def _column(frame: pd.DataFrame, name: Hashable, option: str) -> pd.Series:
-    if name is False or not isinstance(name, Hashable) or name not in [*frame.columns, *frame.index.names]:
-        raise ValueError(f"{option} must name a column of data; got {name!r}.")
-    values = frame[name] if name in frame.columns else frame.index.get_level_values(name).to_series()
-    return _complete(values, f"The {option} column {name!r}")
+    return _complete(option_column(frame, name, f"{option}="), f"The {option} column {name!r}")
 
 
 def _complete(values: pd.Series, what: str) -> pd.Series:
