@@ -11,15 +11,14 @@ from disproof.adapters.text.sketch import excerpt
 if TYPE_CHECKING:
     from lark import Lark, Tree
 
+# The rules that every edge passes through are spelled out, as each helper rule costs the parser a step.
 _GRAMMAR = r"""
 start: WORD+ [quoted] "{" body "}" ";"?
-body: (_statement | ";")*
-_statement: setting | chain
+body: (setting | chain | ";")*
 setting: _id "=" _id
-chain: _end (MARK _end)* attributes
-_end: nodes | subgraph
+chain: (nodes | subgraph) (MARK (nodes | subgraph))* attributes
 nodes: node ("," node)*
-node: _id (":" _id)*
+node: (WORD | HTML | quoted) (":" _id)*
 subgraph: (_SUBGRAPH _id?)? "{" body "}"
 attributes: ("[" (attribute (";" | ",")?)* "]")*
 attribute: _id ("=" _id)?
