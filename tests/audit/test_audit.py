@@ -311,3 +311,14 @@ def test_results_are_plain_and_do_not_depend_on_order():
 def test_bad_options_raise(given, message):
     with pytest.raises((ValueError, TypeError), match=message):
         audit(CHAIN, rows_of(CHAIN, 50).assign(mode="x"), **given)
+
+
+def test_a_search_with_unnamed_nodes_meets_a_column_of_dates():
+    from causallearn.search.ConstraintBased.PC import pc
+
+    a, b, c = np.random.default_rng(0).normal(size=(3, 400))
+    data = pd.DataFrame({"a": a, "b": b, "c": a + b + c})
+    found = pc(data.to_numpy(), show_progress=False)
+    result = audit(found, data.assign(day=pd.date_range("2024", periods=400)), environment="day")
+    assert result.graph.nodes == ("a", "b", "c")
+    assert result.checks["invariance"].verdict == "not rejected"

@@ -14,7 +14,7 @@ from disproof.audit.known import compare_with_knowledge
 from disproof.audit.result import Audit
 from disproof.audit.rows import on_rows, ordinary_rows, with_graph, with_labels
 from disproof.checks.graph_test import check_graph
-from disproof.checks.groupings import Targets, check_level, label_environments, levels_of, read_targets, rows_with
+from disproof.checks.groupings import Targets, check_level, levels_of, open_grouped, read_targets, rows_with
 from disproof.checks.holdout import test_holdout
 from disproof.checks.interventions import check_interventions
 from disproof.checks.invariance import check_invariance
@@ -25,7 +25,7 @@ from disproof.checks.searches import Search
 from disproof.checks.traces import read_traces
 from disproof.options import Seed, check_share, check_tolerance
 from disproof.results import decide
-from disproof.study import Study, open_study
+from disproof.study import Study
 from disproof.table import MIN_ROWS, as_frame, find_columns
 from disproof.wording import listing
 
@@ -100,10 +100,9 @@ def audit(
     """
     alpha, tolerance = check_share("alpha", alpha), check_tolerance(tolerance)
     _check_companions(search, regime, targets, baseline, environment, periods)
-    data, columns = (data, ()) if environment is None else label_environments(data, environment, periods)
-    study = open_study(
-        graph, data, test, latent=latent, selection=selection, time=time, cluster=cluster,
-        strata=columns if regime is None else (*columns, regime), rng=rng, n_jobs=n_jobs, progress=progress,
+    study, columns = open_grouped(
+        graph, data, test, regimes=[] if regime is None else [regime], environment=environment, periods=periods,
+        latent=latent, selection=selection, time=time, cluster=cluster, rng=rng, n_jobs=n_jobs, progress=progress,
     )  # fmt: skip
     known = check_knowledge(knowledge, study.graph.nodes)
     query = read_query(study, treatment, outcome, threshold, error_variance)
