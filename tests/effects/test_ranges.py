@@ -22,7 +22,7 @@ from effects.effect_worlds import (
 from statsmodels.regression.linear_model import OLS
 from support import oracle_cases
 
-from disproof import Knowledge, as_graph, datasets, effect_range
+from disproof import Knowledge, as_graph, datasets, effect_range, sensitivity
 
 OPEN_TRIANGLE = ["z -- x", "z -- y", "x -- y"]
 
@@ -272,3 +272,12 @@ def test_an_ordered_category_keeps_its_direction():
     dose = pd.Categorical(np.where(high, "high", "low"), ["low", "high"], ordered=True)
     found = effect_range(["dose -> y"], {"dose": dose, "y": 2 * high + rng.normal(size=400)}, "dose", "y")
     assert found.effects[0].estimate == pytest.approx(2, abs=0.3)
+
+
+def test_causal_learns_knowledge_means_the_same_as_ours():
+    plant = datasets.ore_plant(rng=1)
+    loose = ["ambient_temperature -- feed_rate -- energy", "ambient_temperature -- energy"]
+    ours = Knowledge(tiers=[["ambient_temperature"], ["feed_rate"], ["energy"]])
+    for call in (effect_range, sensitivity):
+        found = [call(loose, plant.data, "feed_rate", "energy", knowledge=one) for one in (ours, ours.to_causallearn())]
+        assert found[0].to_dict() == found[1].to_dict()

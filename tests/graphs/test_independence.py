@@ -110,3 +110,11 @@ def test_bad_queries_are_named():
         graph.separated("a", "c", ["a"])
     with pytest.raises(ValueError, match="basis must be"):
         graph.claims("global")
+
+
+@given(any_graph())
+def test_claims_about_some_nodes_are_those_of_the_full_list(graph):
+    ends, among = set(graph.observed[:1]), set(graph.observed[-3:])
+    for form in (graph, graph.pag()):
+        expected = [claim for claim in form.claims() if ends & set(claim[:2]) or among >= set(claim[:2])]
+        assert list(form.claims_about(ends, among)) == expected

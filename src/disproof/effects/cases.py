@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+from disproof.checks.knowledge import check_knowledge
 from disproof.graphs import Edge, EffectCase, MixedGraph, Node, node_order
 
 Pair = tuple[Node, Node]
@@ -32,14 +33,7 @@ class Cases(NamedTuple):
 
 def narrowed(graph: Any, knowledge: Any) -> Any:
     """The graph with what `knowledge` settles."""
-    if knowledge is None:
-        return graph
-    if not callable(getattr(knowledge, "orient", None)):
-        raise TypeError(
-            f"knowledge must be a disproof.Knowledge; got {type(knowledge).__name__}. "
-            "Knowledge.from_causallearn(background, columns) converts causal-learn's."
-        )
-    return knowledge.orient(graph)
+    return graph if knowledge is None else check_knowledge(knowledge, graph.nodes).orient(graph)
 
 
 def find_cases(graph: MixedGraph, treatment: Node, outcome: Node, *, by_parents: bool) -> Cases:

@@ -58,7 +58,7 @@ def effect_range(
     linear : bool
         True gives IDA as published (Maathuis et al. 2009): least squares on each possible set of the
         treatment's parents. The default fits curves and interactions in the most precise valid set.
-    knowledge : Knowledge, optional
+    knowledge : Knowledge or causal-learn's BackgroundKnowledge, optional
         Directs edges first, and so removes cases.
     alpha : float
         One minus the level of the intervals; also how often a true graph may be called `contradicted`.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -48,14 +49,9 @@ def check_nearby_claims(
     study: Study, question: Question, relevant: Collection[Node], alpha: float, tolerance: float | None
 ) -> NearbyClaims:
     """Test the claims about the treatment or the outcome, and those between two relevant nodes."""
-    ends, inside = {question.treatment, question.outcome}, set(relevant)
-    claims = [
-        claim
-        for claim in study.graph.claims()
-        if claim.x in ends or claim.y in ends or (claim.x in inside and claim.y in inside)
-    ]
+    claims = study.graph.claims_about([question.treatment, question.outcome], among=relevant)
     outcomes = study.engine.run(claims)
-    asked, claims = len(claims), [claims[at] for at in np.flatnonzero(outcomes.tested)]
+    asked, claims = len(claims), tuple(compress(claims, outcomes.tested))
     outcomes = outcomes[outcomes.tested]
     adjusted = holm(outcomes.p_value if tolerance is None else np.fmax(outcomes.p_beyond(tolerance), outcomes.p_value))
     sizes = outcomes.effect_size

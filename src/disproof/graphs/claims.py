@@ -51,11 +51,16 @@ class _NamedSets(dict[int, tuple[Node, ...]]):
         return named
 
 
-def find_basis(graph: Structure, names: Sequence[Node], observed: int, selection: int, basis: str) -> Basis:
-    """Pair each observed node with the earlier ones that it is not adjacent to."""
+def find_basis(
+    graph: Structure, names: Sequence[Node], observed: int, selection: int, basis: str, ends: int = -1, among: int = 0
+) -> Basis:
+    """Pair each observed node with the earlier ones that it is not adjacent to.
+
+    Only the pairs with one node in `ends` (by default, all) or both in `among` are listed.
+    """
     named = _NamedSets(names)
     order = [node for node in graph.order if observed >> node & 1]
-    latest_first = order[::-1]
+    latest_first, place = order[::-1], {node: position for position, node in enumerate(order)}
     parents = [nodes & observed for nodes in graph.parents]
     entangled = _entangled(graph, observed, selection)
     new = tuple.__new__  # several times faster than Claim(...), and there can be half a million
@@ -64,9 +69,13 @@ def find_basis(graph: Structure, names: Sequence[Node], observed: int, selection
     earlier = 0
     for position, y in enumerate(order):
         name, own_parents = names[y], parents[y]
-        others = order[:position]
-        for node in members(graph.adjacent[y] & earlier):
-            others.remove(node)
+        if ends >> y & 1:
+            others = order[:position]
+            for node in members(graph.adjacent[y] & earlier):
+                others.remove(node)
+        else:
+            wanted = ends | among if among >> y & 1 else ends
+            others = sorted(members(wanted & earlier & ~graph.adjacent[y]), key=place.__getitem__)
         if basis == "local":
             # The ordered local Markov property. Pairs inside the shield still get a claim of their own, below.
             shield = blanket(graph, y, earlier, selection) if entangled >> y & 1 else own_parents

@@ -58,6 +58,12 @@ class GraphStatements(GraphValue):
             raise ValueError(f"basis must be 'shipley' or 'local'; got {basis!r}.")
         return self._basis(basis).claims
 
+    def claims_about(self, nodes: Iterable[Node], among: Iterable[Node] = ()) -> tuple[Claim, ...]:
+        """Those of `claims` that are about one of `nodes` or two of `among`, without listing the others."""
+        wanted = self._bits(nodes, "nodes"), self._bits(among, "among")
+        structure = self._reading.structure
+        return find_basis(structure, self._names, self._observed, self._selection, "shipley", *wanted).claims
+
     def untestable_pairs(self) -> tuple[tuple[Node, Node], ...]:
         """The non-adjacent observed pairs that no observed set separates, so that no claim covers them."""
         return self._basis(next(iter(self._bases), "local")).untestable
