@@ -8,11 +8,11 @@ from disproof.checks.graph_test import GraphTest, test_graph
 from disproof.checks.holdout import HoldoutTest, test_holdout
 from disproof.checks.interventions import InterventionTest, test_interventions
 from disproof.checks.invariance import InvarianceTest, test_invariance
-from disproof.checks.knowledge import Knowledge
 from disproof.checks.pairs import PairsTest, test_pairs
 from disproof.checks.repair import Edit, Repair, repair
 from disproof.effects import EffectRange, Sensitivity, effect_range, sensitivity
 from disproof.independence import GCM
+from disproof.knowledge import Knowledge
 
 __all__ = [
     "GCM",

@@ -14,10 +14,10 @@ from causallearn.graph.GeneralGraph import GeneralGraph
 from causallearn.utils.cit import CIT_Base, register_ci_test
 
 from disproof.adapters import as_graph, to_causal_model, to_gcm
-from disproof.checks.knowledge import Knowledge
 from disproof.independence import TEST_NAMES, Engine, IndependenceTest, Obstacle, resolve_test
 from disproof.independence.arrays import UntestableWarning, read_arrays, warn_untestable
 from disproof.independence.lookahead import Lookahead
+from disproof.knowledge import Knowledge
 from disproof.options import Seed
 from disproof.table import as_frame, column_names
 from disproof.table.columns import read_column

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from disproof import as_graph, datasets, repair
-from disproof.checks.knowledge import Knowledge
 from disproof.checks.repair import search
+from disproof.knowledge import Knowledge
 
 
 def simulate(arrows, rows=900, seed=0, hidden=(), memory=0.0):

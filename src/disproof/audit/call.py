@@ -18,11 +18,11 @@ from disproof.checks.groupings import Targets, check_level, levels_of, open_grou
 from disproof.checks.holdout import test_holdout
 from disproof.checks.interventions import check_interventions
 from disproof.checks.invariance import check_invariance
-from disproof.checks.knowledge import Knowledge, check_knowledge
 from disproof.checks.pairs import check_pairs
 from disproof.checks.repair import find_repair
 from disproof.checks.searches import Search
 from disproof.checks.traces import read_traces
+from disproof.knowledge import Knowledge, check_knowledge
 from disproof.options import Seed, check_share, check_tolerance
 from disproof.results import decide
 from disproof.study import Study

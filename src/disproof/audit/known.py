@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from disproof.adapters import Graph
-from disproof.checks.knowledge import Knowledge, Violation
+from disproof.knowledge import Knowledge, Violation
 from disproof.results import CheckResult, Verdict, plain
 from disproof.wording import listing
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from disproof.checks.knowledge import check_knowledge
 from disproof.graphs import Edge, EffectCase, MixedGraph, Node, node_order
+from disproof.knowledge import check_knowledge
 
 Pair = tuple[Node, Node]
 _MOST_PAG_SPLITS = 64

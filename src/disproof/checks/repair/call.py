@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from disproof.checks.graph_test import GraphTest, check_graph
-from disproof.checks.knowledge import Knowledge, check_knowledge
 from disproof.checks.repair.edits import Edit, edits_between
 from disproof.checks.repair.evidence import justified, removals
 from disproof.checks.repair.moves import Moves
@@ -15,6 +14,7 @@ from disproof.checks.repair.result import Repair
 from disproof.checks.repair.search import MOST_EDITS, Search
 from disproof.independence import Engine
 from disproof.independence.dependence import MIN_CLUSTERS
+from disproof.knowledge import Knowledge, check_knowledge
 from disproof.options import Seed, check_choice, check_share, check_tolerance
 from disproof.study import Study, open_study
 from disproof.table.splitting import split_rows

@@ -7,13 +7,13 @@ from math import inf
 
 from disproof.adapters import Graph
 from disproof.checks.implications import judge
-from disproof.checks.knowledge import Knowledge
 from disproof.checks.pairs import measure_dependences
 from disproof.checks.repair.edits import Edit
 from disproof.checks.repair.moves import claim_for
 from disproof.checks.repair.search import Search, Trial
 from disproof.graphs import Claim, node_order
 from disproof.independence import Engine
+from disproof.knowledge import Knowledge
 from disproof.wording import p_text
 
 

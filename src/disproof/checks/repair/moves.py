@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from disproof.adapters import Graph
-from disproof.checks.knowledge import Knowledge
 from disproof.checks.repair.edits import CLASS_KINDS, Edit, readings
 from disproof.checks.repair.settling import settled_edges
 from disproof.graphs import Claim, Edge, Node, node_order
+from disproof.knowledge import Knowledge
 
 _LONGEST_CYCLE = 6  # nodes
 

@@ -7,8 +7,8 @@ from itertools import combinations
 import networkx as nx
 
 from disproof.adapters import Graph
-from disproof.checks.knowledge import Knowledge
 from disproof.graphs import Edge, Node, node_order
+from disproof.knowledge import Knowledge
 
 
 def settled_edges(graph: Graph, knowledge: Knowledge) -> list[Edge]:
