@@ -81,10 +81,12 @@ def test_many_levels_on_both_sides():
     assert found.p_value[1] < 1e-10
 
 
-def test_the_screen_leaves_significant_claims_to_the_full_test():
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_the_screen_leaves_significant_claims_to_the_full_test(missing):
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.normal(size=(400, 70)))
     data[69] += 0.4 * data[3] ** 2 + data[0]
+    data = data.mask(rng.random(data.shape) < missing)
     table = read_table(data, list(data))
     claims = [(x, y, (0,)) for y in range(1, 70) for x in range(1, y)]
     screened = Engine(table).run(claims)
@@ -92,6 +94,7 @@ def test_the_screen_leaves_significant_claims_to_the_full_test():
     assert claims[screened.p_value.argmin()] == (3, 69, (0,))
     assert screened.p_value[worst] == pytest.approx(Engine(table).run([claims[at] for at in worst]).p_value)
     assert 0.45 < np.mean(screened.p_value < 0.5) < 0.55
+    assert screened.n_rows[::50].tolist() == [len(data[[x, y, 0]].dropna()) for x, y, _ in claims[::50]]
 
 
 def discrete_outcome(**columns):

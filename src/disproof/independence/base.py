@@ -36,3 +36,6 @@ class IndependenceTest(ABC):
     @abstractmethod
     def answer(self, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
         """One record for each claim. Claims that share a set are adjacent, and no column is constant or has gaps."""
+
+    def screen(self, space: Workspace, claims: Sequence[Statement], records: np.ndarray) -> None:  # noqa: B027
+        """Fill in `records` for any claims of a huge batch that a cheap statistic finds unremarkable."""

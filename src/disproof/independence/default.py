@@ -9,7 +9,7 @@ import numpy as np
 
 from disproof.independence.base import Haste, IndependenceTest
 from disproof.independence.flexible import SUSPICIOUS, flexible_records
-from disproof.independence.outcomes import Statement, blank_records
+from disproof.independence.outcomes import Statement
 from disproof.independence.screen import screen
 from disproof.independence.workspace import Workspace
 
@@ -23,12 +23,7 @@ class Flexible(IndependenceTest):
     def answer(self, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
         # Among thousands of claims, only a far smaller p-value than usual can bear on the verdict.
         below = 0.0 if haste & Haste.FIRST_LOOK else SUSPICIOUS / (20 if haste & Haste.SCREEN else 1)
-        if not haste & Haste.SCREEN or space.table.dependent:
-            return flexible_records(space, claims, second_look_below=below)
-        records = blank_records(len(claims), space.n_rows)
+        return flexible_records(space, claims, second_look_below=below)
+
+    def screen(self, space: Workspace, claims: Sequence[Statement], records: np.ndarray) -> None:
         screen(space, claims, records)
-        unsettled = np.flatnonzero(np.isnan(records["p_value"]))
-        records[unsettled] = flexible_records(
-            space, [claims[index] for index in unsettled.tolist()], second_look_below=below
-        )
-        return records

@@ -16,6 +16,19 @@ from disproof.table import MIN_ROWS, Column, Table
 
 def answer(test: IndependenceTest, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
     """One record for each claim, whatever gaps, constants and cluster-level columns the table has."""
+    if not haste & Haste.SCREEN:
+        return _route(test, space, claims, haste)
+    records = blank_records(len(claims), space.n_rows)
+    test.screen(space, claims, records)
+    unsettled = np.flatnonzero(np.isnan(records["p_value"]))
+    if len(unsettled) == len(claims):
+        return _route(test, space, claims, haste)
+    if len(unsettled):
+        records[unsettled] = _route(test, space, [claims[index] for index in unsettled.tolist()], haste)
+    return records
+
+
+def _route(test: IndependenceTest, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
     holed, constant, by_cluster = space.keep("special columns", lambda: _special_columns(space.table))
     if not (holed or constant or by_cluster):
         return test.answer(space, claims, haste)
@@ -64,7 +77,7 @@ def _on_complete_rows(
         if table.n_rows < MIN_ROWS:
             records[members] = blank_records(len(members), table.n_rows, Obstacle.FEW_ROWS)
         else:
-            records[members] = answer(test, Workspace(table, space.seed), asked, haste)
+            records[members] = _route(test, Workspace(table, space.seed), asked, haste)
     return records
 
 
@@ -81,4 +94,4 @@ def _between_clusters(
     between = space.keep("one row of each cluster", one_row_each)
     if between.n_rows < MIN_ROWS:
         return blank_records(len(claims), between.n_rows, Obstacle.FEW_CLUSTERS)
-    return answer(test, between, claims, haste)
+    return _route(test, between, claims, haste)

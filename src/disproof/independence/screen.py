@@ -8,13 +8,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from disproof.independence.combining import cauchy
 from disproof.independence.conditioning import Given
-from disproof.independence.features import PROBES
+from disproof.independence.features import PROBES, Features
+from disproof.independence.operands import Span
 from disproof.independence.outcomes import Statement
 from disproof.independence.projection import DETERMINED
 from disproof.independence.residuals import flexible_residuals
@@ -25,20 +27,34 @@ _LEAST_ROWS = 200
 _UNREMARKABLE = 0.02
 # A partner that the set explains better than this needs its own flexible regression.
 _LEAST_VARIANCE_LEFT = 0.1
+_LEAST_SHARPNESS = 0.6
 _WEIGHTS = np.array([0.3, 0.3, 0.3, 0.1])
 
 
+class _Sums(NamedTuple):
+    """Over the hub's rows: its residual features and then the set's probes, with each other and with each partner."""
+
+    roles: tuple[Span, ...]
+    gram: np.ndarray
+    cross: np.ndarray
+    n_rows: int
+    spare_rows: int
+    # For each partner: the share of those rows that it has, and its variance there, with 0 in its gaps.
+    present: np.ndarray
+    variance: np.ndarray
+
+
 def screen(space: Workspace, claims: Sequence[Statement], records: np.ndarray) -> None:
-    """Fill in `records` for the claims that the screen settles."""
-    if space.n_rows < _LEAST_ROWS:
+    """Fill in `records` for the claims that the screen settles. Columns may have gaps."""
+    if space.n_rows < _LEAST_ROWS or space.table.dependent:
         return
     slots = {name: slot for slot, name in enumerate(space.table.columns) if _is_narrow(space, name)}
     for hub, given, members, partners in _stars(claims, slots):
-        answers = _against_all(space, hub, given, slots, np.array(partners))
-        if answers is not None:
+        sums = _against_all(space, hub, given, slots, np.array(partners))
+        answers = {} if sums is None else _answers(sums)
+        for field, values in answers.items():
             settled = answers["p_value"] > _UNREMARKABLE
-            for field, values in answers.items():
-                records[field][np.array(members)[settled]] = values[settled]
+            records[field][np.array(members)[settled]] = values[settled]
 
 
 def _is_narrow(space: Workspace, name: Hashable) -> bool:
@@ -59,62 +75,86 @@ def _stars(
             yield hub, given, members, [slots[claims[index][0]] for index in members]
 
 
-def _all_probes(space: Workspace, slots: dict[Hashable, int], shard: int) -> np.ndarray:
-    """Every column's probes, padded with zeros. Single precision is ample for claims that are not significant."""
-
-    def stack() -> np.ndarray:
-        probes = np.zeros((len(space.table.columns), PROBES, space.shard_size(shard)), np.float32)
-        for name, slot in slots.items():
-            own = space.features(name).probes(space.shards[shard])
-            probes[slot, : len(own)] = own
-        return probes
-
-    return space.keep(("all probes", shard), stack)
+def _all_probes(space: Workspace, slots: dict[Hashable, int]) -> np.ndarray:
+    """Every column's probes, with 0 for padding and in gaps. Single precision is ample where nothing is significant."""
+    probes = np.zeros((len(space.table.columns), PROBES, space.n_rows), np.float32)
+    for name, slot in slots.items():
+        gaps = space.table.columns[name].gaps
+        features = space.features(name) if gaps is None else Features(space.table.columns[name].take(~gaps))
+        own = features.probes(slice(None))
+        probes[slot][: len(own), slice(None) if gaps is None else ~gaps] = own
+    return probes
 
 
 def _against_all(
     space: Workspace, hub: Hashable, given: Given, slots: dict[Hashable, int], partners: np.ndarray
-) -> dict[str, np.ndarray] | None:
-    gram, cross, spare_rows, variance_left = 0.0, 0.0, 0, 0.0
-    for shard in range(len(space.shards)):
-        probes, residuals = _all_probes(space, slots, shard), flexible_residuals(space, [hub], given, shard)[0]
-        own = np.vstack([residuals.block, *(probes[slots[name]] for name in given)])
-        gram = gram + own @ own.T
-        cross = cross + (probes.reshape(-1, own.shape[1]) @ own.astype(np.float32).T).astype(float)
-        spare_rows += residuals.fit.spare_rows
-        variance_left = max(variance_left, residuals.variance_left)
-    assert isinstance(gram, np.ndarray) and isinstance(cross, np.ndarray)
-    if variance_left <= DETERMINED or spare_rows < space.n_rows / 2:
+) -> _Sums | None:
+    columns = space.table.columns
+    table = space.table.complete((hub, *given))
+    if table.n_rows < _LEAST_ROWS or any(column.constant for column in table.columns.values()):
         return None
+    complete = space if table.n_rows == space.n_rows else Workspace(table, space.seed)
+    rows = np.flatnonzero(np.isin(space.table.positions, table.positions, kind="table"))
+    blocks, grams, spare_rows = [], [], 0
+    for shard in range(len(complete.shards)):
+        residuals = flexible_residuals(complete, [hub], given, shard)[0]
+        if residuals.variance_left <= DETERMINED:
+            return None
+        block = np.vstack([residuals.block, *(complete.column_block(name, shard, "probes") for name in given)])
+        blocks.append(block.astype(np.float32))
+        grams.append(block @ block.T)
+        spare_rows += residuals.fit.spare_rows
+    if spare_rows < table.n_rows / 2:
+        return None
+    own = np.zeros((len(block), space.n_rows), np.float32)
+    for within, part in zip(complete.shards, blocks):
+        own[:, rows[within]] = part
 
-    size = len(residuals.block)
-    cross = cross.reshape(len(probes), PROBES, -1)[partners]
-    scores, overlap = cross[:, :, :size], cross[:, :, size:]
+    probes = space.keep("all probes", lambda: _all_probes(space, slots))
+    cross = (probes.reshape(-1, space.n_rows) @ own.T).reshape(len(probes), PROBES, -1)[partners]
+    present = variance = np.ones(len(partners))
+    if any(column.gaps is not None for column in columns.values()):
+        seen = space.keep("all present", lambda: ~np.isnan([column.values for column in columns.values()]))
+        present, variance = seen[partners][:, rows].mean(axis=1), probes[partners, 0][:, rows].var(axis=1)
+    return _Sums(
+        residuals.roles, np.sum(grams, axis=0), cross.astype(float), table.n_rows, spare_rows, present, variance
+    )
+
+
+def _answers(sums: _Sums) -> dict[str, np.ndarray]:
+    gram, n_rows, size = sums.gram, sums.n_rows, sums.roles[-1][1]
+    scores, overlap = sums.cross[:, :, :size], sums.cross[:, :, size:]
     # What the set's probes leave of a partner's stands in for what the full regression would.
     explained = overlap @ np.linalg.pinv(gram[size:, size:], rcond=1e-5, hermitian=True) @ overlap.transpose(0, 2, 1)
-    left = np.eye(PROBES) - explained / space.n_rows + 1e-4 * np.eye(PROBES)
+    values, axes = np.linalg.eigh(sums.variance[:, None, None] * np.eye(PROBES) - explained / n_rows)
+    left = (axes * values.clip(1e-4)[:, None]) @ axes.transpose(0, 2, 1)
     whitened = np.linalg.solve(np.linalg.cholesky(left), scores)
     widths = (np.abs(scores).max(axis=2) > 0).sum(axis=1).clip(1)
 
     def component(span: tuple[int, int], probes_used: int) -> tuple[np.ndarray, np.ndarray]:
-        own_gram = gram[span[0] : span[1], span[0] : span[1]] / space.n_rows
+        own_gram = gram[span[0] : span[1], span[0] : span[1]] / n_rows
         inverse = np.linalg.inv(own_gram + 1e-10 * np.eye(len(own_gram)))
         part = whitened[:, :probes_used, span[0] : span[1]]
         dof = np.minimum(widths, probes_used) * max(round(float(np.sum(inverse * own_gram))), 1)
-        return np.einsum("cpi,cpi->c", part @ inverse, part) / space.n_rows, dof
+        return np.einsum("cpi,cpi->c", part @ inverse, part) / n_rows, dof
 
-    lead, shape, own_probes = residuals.roles
+    lead, shape, own_probes = sums.roles
     shape = shape if shape[0] < shape[1] else lead
     parts = [component(lead, 1), component(lead, PROBES), component(own_probes, 1), component(shape, PROBES)]
     chi_square, dof = (np.column_stack(values) for values in zip(*parts))
     p_values = special.chdtrc(dof, chi_square)
-    clearest = np.arange(len(partners)), (p_values / _WEIGHTS).argmin(axis=1)
-    trusted = left[:, 0, 0] > _LEAST_VARIANCE_LEFT
+    clearest = np.arange(len(scores)), (p_values / _WEIGHTS).argmin(axis=1)
+    # Zeros in a partner's gaps add variance that its complete rows would not have, and so blunt the screen.
+    left_if_complete = sums.variance - explained[:, 0, 0] / (n_rows * sums.present.clip(1e-9))
+    trusted = left_if_complete > np.maximum(_LEAST_VARIANCE_LEFT, _LEAST_SHARPNESS * left[:, 0, 0])
+    trusted &= sums.present * n_rows >= _LEAST_ROWS
+    spare_rows = np.maximum(sums.spare_rows * sums.present, 1)
     return {
         "p_value": np.where(trusted, cauchy(p_values, _WEIGHTS), 0.0),
         "statistic": chi_square[clearest],
         "dof": dof[clearest],
         "correlation": np.sqrt(np.minimum(chi_square[clearest] / spare_rows, 1)),
         "directions": dof[clearest],
-        "error": np.full(len(partners), 1 / np.sqrt(spare_rows)),
+        "error": 1 / np.sqrt(spare_rows),
+        "n_rows": (sums.present * n_rows).round(),
     }
