@@ -170,6 +170,38 @@ def _hub(parents, push, rng):
     return (value > 0).astype(int) if len(parents) < 2 and rng.random() < 0.25 else value
 
 
+def _through(parents, push, rng, response):
+    """The parents act together through `response`, which is three times as wide as the noise."""
+    lined = np.array([_straight(parent, rng) for parent in parents])
+    return (3 * _standard(response(lined, rng)) if parents else 0) + push + rng.normal(size=len(push))
+
+
+def _gate(lined, rng):
+    return lined.sum(axis=0) > rng.uniform(-0.7, 0.7)
+
+
+def _plateau(lined, rng):
+    return np.tanh(rng.uniform(1, 3, len(lined)) @ lined)
+
+
+def _bottleneck(lined, rng):
+    return (lined + rng.normal(0, 0.3, (len(lined), 1))).min(axis=0)
+
+
+def _network(lined, rng):
+    return rng.normal(size=10) @ np.tanh(rng.normal(size=(10, len(lined))) @ lined + rng.normal(size=(10, 1)))
+
+
+def _likert(parents, push, rng):
+    """Answers on a scale from 1 to 7."""
+    return np.clip(np.round(4 + 1.5 * _standard(_noisy(parents, push, rng))), 1, 7)
+
+
+def _infinite_variance(parents, push, rng):
+    """Student's t noise with 1.5 degrees of freedom, passed on in full."""
+    return sum(rng.uniform(0.5, 1.2) * parent for parent in parents) + push + rng.standard_t(1.5, len(push))
+
+
 @cache
 def _real_columns(dataset):
     return [column.to_numpy() for _, column in dataset().data.items()]
@@ -254,6 +286,12 @@ _RECIPES = {
     "near_deterministic": (partial(_nearly_deterministic, response=_straight), _scattered, 0.3),
     "near_deterministic_curved": (partial(_nearly_deterministic, response=_curved), _scattered, 0.3),
     "hubs": (_hub, _two_hubs, 0.22),
+    "gates": (partial(_through, response=_gate), _scattered, 0.25),
+    "plateaus": (partial(_through, response=_plateau), _scattered, 0.25),
+    "bottlenecks": (partial(_through, response=_bottleneck), _scattered, 0.25),
+    "neural": (partial(_through, response=_network), _scattered, 0.25),
+    "likert": (_likert, _scattered, 0.2),
+    "infinite_variance": (_infinite_variance, _scattered, 0.35),
     "real_sachs": (partial(_semi_real, dataset=datasets.sachs), _scattered, 0.1),
     "real_light_tunnel": (partial(_semi_real, dataset=datasets.light_tunnel), _scattered, 0.18),
 }

@@ -4,10 +4,10 @@ Each peer answers the Shipley claims, which are combined by Simes' rule like our
 their own graph test, Fisher's C. A pair such as "3/100, 85/100" is false alarms, then power. A peer that
 raises an error has not rejected. Its power is not measured where its false alarms are plainly over 10%. The
 lead is the default's power less a peer's on that peer's own worlds, for the worst such comparison among peers
-with at most 10% false alarms. With few worlds it is rough: one world in twenty is five points.
+with at most 10% false alarms. With few worlds it is rough: one world in forty is 2.5 points.
 
-Each peer gets a fixed number of claims, so slower peers and larger graphs get fewer worlds, and none where
-fewer than ten would fit. `gsq` runs on discrete tables only. `kci`, dowhy's two tests and pgmpy's test for mixed
+Each peer gets a fixed number of claims, so slower peers and larger graphs get fewer than 400 worlds, and none
+where fewer than ten would fit. `gsq` runs on discrete tables only. `kci`, dowhy's two tests and pgmpy's test for mixed
 columns are too slow to judge on each generator. They are pooled over the 8-node generators, at 250 rows and
 twice the omitted effect. dowhy's falsifier, which repeats its test for every relabelling, is not run here.
 """
@@ -28,7 +28,7 @@ import disproof
 
 TITLE = "Against the peers"
 MAKERS = {**{name: family(name) for name in FAMILIES}, **GENERATORS}
-CLAIMS_ALLOWED = {"ergodic": 9000, "pgmpy": 9000, "fisherz": 9000, "gsq": 9000, "rcit": 400}
+CLAIMS_ALLOWED = {"ergodic": 25_000, "pgmpy": 12_000, "fisherz": 60_000, "gsq": 60_000, "rcit": 900}
 POOLED_SEEDS = {"kci": 2, "dowhy's kernel test": 3, "dowhy's GCM": 1, "pgmpy": 2}
 FIRST_LOOK, MOST_ALARMS = 20, 0.1
 
@@ -102,7 +102,7 @@ def _worlds_allowed(peer, name):
     if _too_slow(peer, name) or not suits(peer, data):
         return 0
     count = CLAIMS_ALLOWED[peer] // len(disproof.as_graph(graph).claims())
-    return min(count, 100) if count >= 10 else 0
+    return count if count >= 10 else 0
 
 
 def _on_generator(name, most):
@@ -134,6 +134,6 @@ def _pooled(peer, names, count):
 
 def run(quick):
     for name in ("linear", "asia") if quick else MAKERS:
-        yield from _on_generator(name, 1 if quick else 100)
+        yield from _on_generator(name, 1 if quick else 400)
     for peer, count in [("dowhy's kernel test", 1)] if quick else POOLED_SEEDS.items():
         yield _pooled(peer, ["linear"] if quick else MAKERS, count)
