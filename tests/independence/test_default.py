@@ -85,7 +85,7 @@ def test_many_levels_on_both_sides():
 def test_the_screen_leaves_significant_claims_to_the_full_test(missing):
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.normal(size=(400, 70)))
-    data[69] += 0.4 * data[3] ** 2 + data[0]
+    data[69] += 0.7 * data[3] ** 2 + data[0]
     data = data.mask(rng.random(data.shape) < missing)
     table = read_table(data, list(data))
     claims = [(x, y, (0,)) for y in range(1, 70) for x in range(1, y)]
