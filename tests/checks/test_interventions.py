@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from benchmarks import shifted
 from support import shared_path, tool
 
 from disproof import datasets, test_interventions
@@ -109,6 +110,34 @@ def test_a_drawn_cause_of_the_regime_need_not_stay_put():
     data = pd.DataFrame({"regime": np.where(pushed, "push", "rest"), "w": w, "x": x, "y": x + noise[1]})
     result = test_interventions(["w -> regime -> x -> y", "w -> x"], data, **PUSH)
     assert (result.verdict, result.untestable) == ("not rejected", (("push", "w"),))
+
+
+@pytest.mark.parametrize(("memories", "rows"), [([0.5, 0.95], [1200, 400]), ([0.9, 0.9], 60)])
+def test_a_slow_or_short_regime_is_not_blamed(memories, rows):
+    frames = (shifted.slow_chain(seed, memories, rows) for seed in range(30))
+    experiments = {"regime": "group", "targets": {1: "x"}, "baseline": 0}
+    assert sum(test_interventions(list(shifted.CHAIN), frame, **experiments).rejected for frame in frames) <= 3
+
+
+def test_a_regime_is_judged_by_the_memory_of_its_own_site():
+    def rejected(seed):
+        data = shifted.slow_chain(seed, [0.3, 0.95], [2000, 1000])
+        data["regime"] = np.repeat(["rest", "push"], [2700, 300])
+        return test_interventions(list(shifted.CHAIN), data, **PUSH, environment="group").rejected
+
+    assert sum(map(rejected, range(20))) <= 3
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("unit", [1e170, 1e-170])
+def test_extreme_units_only_rescale_the_shifts(unit):
+    def numbers(unit):
+        result = test_interventions(CHAIN, data.assign(**{node: unit * data[node] for node in "wxyz"}), **PUSH)
+        shift = shift_of(result, "y")
+        return [result.p_value, *np.array([*shift.observed_interval, *shift.predicted_interval]) / unit]
+
+    data = chain()
+    assert numbers(unit) == pytest.approx(numbers(1), rel=1e-5)
 
 
 def test_workers_change_nothing():

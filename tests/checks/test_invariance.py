@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from benchmarks import shifted
 from causallearn.search.ConstraintBased.PC import pc
-from scipy import signal, stats
+from scipy import linalg, signal, stats
 from support import tool
 
 from disproof import test_invariance
+from disproof.independence.memory import Memory
 
 LINE = ["x -> y"]
 
@@ -76,6 +77,36 @@ def test_blocks_of_serial_rows_keep_their_level_and_their_power(options):
 
     assert alarms(frames(20), **options) <= 3
     assert alarms(frames(5, offset=2), **options) == 5
+
+
+def on_chains(count, memories, rows, offset=0.0):
+    frames = (shifted.slow_chain(seed, memories, rows) for seed in range(count))
+    frames = (frame.assign(z=frame.z + offset * (frame.group == 1)) for frame in frames)
+    return [test_invariance(list(shifted.CHAIN), frame, environment="group") for frame in frames]
+
+
+@pytest.mark.parametrize("memories", [[0.5, 0.9, 0.97], [0.3, 0.3, 0.3, 0.3, 0.95]])
+def test_a_site_with_slower_noise_is_not_blamed(memories):
+    assert sum(result.rejected for result in on_chains(30, memories, 600)) <= 3
+    assert all("z" in result.unstable for result in on_chains(4, memories, 600, offset=2.5))
+
+
+def test_short_slow_sites_keep_their_level_and_name_what_they_cannot_show():
+    assert sum(result.rejected for result in on_chains(60, [0.9] * 3, 60)) <= 4
+    stuck = [result for result in on_chains(10, [0.99] * 3, 100) if "drifts too slowly" in " ".join(result.notes)]
+    assert len(stuck) >= 5
+    assert "untestable" in {result.verdict for result in stuck}
+    assert all(result.rejected for result in on_chains(5, [0.5] * 3, 60, offset=2.5))
+
+
+def test_each_sites_own_memory_gives_the_exact_variance_of_a_sum():
+    memories, rows = np.array([0.3, 0.9]), 200_000
+    data = shifted.slow_chain(0, memories, rows)
+    memory = Memory((data.z + data.y).to_numpy()[None], np.zeros(2 * rows), data.group.to_numpy(), [])
+    weights = np.zeros((2, 2 * rows))
+    weights[0, rows - 50 : rows] = weights[1, rows - 50 : rows + 50] = 1
+    blocks = [linalg.toeplitz(persistence ** np.arange(50)).sum() for persistence in memories]
+    assert memory.variance(weights)[0][0] == pytest.approx(np.cumsum(blocks), rel=0.04)
 
 
 def test_a_change_of_slope_shows_through_slow_noise():
@@ -198,6 +229,20 @@ def test_units_and_level_names_change_nothing():
     other = data.assign(x=5 - 1e6 * data.x, y=1e-6 * data.y, site=data.site.map({"a": 9, "b": 1, "c": 4}))
     first, second = (test_invariance(LINE, frame, environment="site") for frame in (data, other))
     assert first.p_value == pytest.approx(second.p_value, rel=1e-5)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("persistence", [0, 0.9])
+@pytest.mark.parametrize(("run", "rise"), [(1e170, 1e170), (1e-170, 1e-170), (1, 1e170), (1e170, 1), (1e12, 1e12)])
+def test_extreme_units_only_rescale_the_estimates(run, rise, persistence):
+    def numbers(run, rise):
+        result = test_invariance(LINE, data.assign(x=run * data.x, y=rise * data.y), environment="site")
+        slopes = np.array([(slope.slope, *slope.interval, slope.expected) for slope in result.slopes]) * run / rise
+        sizes = np.array([(found.offset, found.spread) for found in result.comparisons]) / rise
+        return [result.p_value, *slopes.ravel(), *sizes.ravel()]
+
+    data = sites(slope=0.2, persistence=persistence)
+    assert numbers(run, rise) == pytest.approx(numbers(1, 1), rel=1e-5)
 
 
 def test_the_result_travels():

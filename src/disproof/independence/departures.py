@@ -22,6 +22,8 @@ from disproof.independence.weighted_sums import SerialNoise
 NO_OVERLAP = "its inputs alone tell the groups apart, so no rows can be compared"
 _CONSTANT = "it is constant in these rows"
 _DETERMINED = "its inputs determine it, leaving nothing to test"
+_SLOW = "its noise drifts too slowly for so few rows to show a change of mean or spread"
+_LEAST_SERIAL_DOF = 2.0
 _SUSPICIOUS = 0.02
 _UNSEEN_MISFIT = 2.0
 _WEIGHTS = {"mean": 0.4, "slope": 0.35, "spread": 0.25}
@@ -97,11 +99,10 @@ def departures(
     if not usable:
         return found
     scores, serial = _scores(design, usable)
-    drifting = serial and not design.space.table.serial
     for node, (_, fitted) in usable.items():
         unexplained = _unexplained(design, node, fitted)
         found[node] = {
-            group: _judge(design, group, own, tolerance, drifting, unexplained) for group, own in scores[node].items()
+            group: _judge(design, group, own, tolerance, serial, unexplained) for group, own in scores[node].items()
         } or NO_OVERLAP
     return found
 
@@ -117,7 +118,7 @@ def _scores(
     spreads = design.residuals(design.beyond_groups(means[spreading]) ** 2 / (1 - design.leverage))
     responses = np.vstack([means, spreads])
     sources += [sources[at] for at in spreading]
-    noise = design.noise(design.beyond_groups(responses))
+    noise = design.noise(design.beyond_groups(responses), spreading)
     serial = isinstance(noise, SerialNoise)
     variances, dofs = noise.guarded(design.terms)
 
@@ -144,7 +145,7 @@ def _scores(
 
 
 def _judge(
-    design: GroupDesign, group: int, scores: list[_Score], tolerance: float, drifting: bool, unexplained: float
+    design: GroupDesign, group: int, scores: list[_Score], tolerance: float, serial: bool, unexplained: float
 ) -> Departure:
     """Combine one group's scores, after a second look at whether the pooled curve's misfit made them."""
     size, error, dof = np.array([(score.size, score.error, score.dof) for score in scores]).T
@@ -163,6 +164,9 @@ def _judge(
         size[at] *= max(1 - (1 + _UNSEEN_MISFIT) * share, 0)
     p_value = float(cauchy(p_values(), weights / weights.sum()))
     doubt = Obstacle.MISFIT.reason if hopeful < _SUSPICIOUS / 10 < p_value else ""
+    if serial and p_value > _SUSPICIOUS and any(s.aspect == "mean" and s.dof < _LEAST_SERIAL_DOF for s in scores):
+        doubt = _SLOW
+    drifting = serial and not design.space.table.serial
     at = int(np.argmax((size - tolerance) / error))
     link = design.link[scores[at].term]
     return Departure(

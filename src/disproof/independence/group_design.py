@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from disproof.independence.conditioning import Given, flexible_basis, flexible_fit, linear_fit
+from disproof.independence.conditioning import Given, flexible_basis, flexible_fit, joint_cells, linear_fit
 from disproof.independence.projection import Projection
 from disproof.independence.weighted_sums import ClusterNoise, RowNoise, SerialNoise, drifts
 from disproof.independence.workspace import Workspace
@@ -148,8 +148,16 @@ class GroupDesign:
         fit = self.fit(0)
         return np.minimum(np.einsum("ij,ij->j", self._axes, self._axes) + 1 - fit.spare_rows / fit.n_rows, 0.95)
 
-    def noise(self, left: np.ndarray) -> RowNoise:
-        """How sums of the noise vary, learnt from what `beyond_groups` left."""
+    @cached_property
+    def parts(self) -> np.ndarray:
+        """Each row's combination of group, `within` and cluster, whose noise may have a memory of its own."""
+        cells = joint_cells(self.space, self._within, slice(None))
+        if (clusters := self.space.table.clusters) is not None:
+            cells = cells * (clusters[-1] + 1) + clusters
+        return np.unique(cells * (self.groups.max() + 1) + self.groups, return_inverse=True)[1]
+
+    def noise(self, left: np.ndarray, squared: Sequence[int] = ()) -> RowNoise:
+        """How sums of the noise vary, learnt from what `beyond_groups` left. It ends in the squares of `squared`."""
         table = self.space.table
         if self._clusters is not None:
             return ClusterNoise(left, self.leverage, self._clusters, self._axes)
@@ -159,14 +167,16 @@ class GroupDesign:
         orders = [
             np.argsort(codes, kind="stable") for codes in labels if np.count_nonzero(np.diff(codes)) > len(codes) / 8
         ]
-        return SerialNoise(left, self.leverage, orders, lambda waves: self.beyond_groups(self.residuals(waves)))
+        return SerialNoise(
+            left, self.leverage, self.parts, orders, lambda waves: self.beyond_groups(self.residuals(waves)), squared
+        )
 
     def offset_weights(self) -> np.ndarray:
         """For each focus group, the weights that give how far its rows lie from what the other rows predict."""
         return self._whitener[self.link == MEAN] @ self._axes
 
     def slope_weights(self) -> tuple[np.ndarray, list[tuple[int, int]]]:
-        """Weights that give each group's own least-squares slope in each numeric input, and their (group, link)."""
+        """Weights that give each group's own least-squares slope in each standardised number, and (group, link)."""
         weights, places = [np.empty((0, self.space.n_rows))], []
         numeric = np.array([not self.space.table.columns[name].categorical for name in self.inputs] + [False])
         for group, rows in self.members.items():
@@ -176,7 +186,7 @@ class GroupDesign:
             separable = np.einsum("ij,ji->i", inverse @ lines, lines.T) > 1 - 1e-6
             for term in np.flatnonzero(numeric[links] & separable):
                 weight = np.zeros((1, self.space.n_rows))
-                spread = self.space.table.columns[self.inputs[links[term]]].values[rows].std()
+                spread = self.space.features(self.inputs[links[term]]).values[rows].std()
                 weight[0, rows] = inverse[term] @ lines / spread
                 weights.append(weight)
                 places.append((group, int(links[term])))

@@ -32,7 +32,10 @@ class GroupFit(NamedTuple):
 def _unit(design: GroupDesign, node: Hashable) -> float:
     """What one unit of the node's `readings` is to the caller."""
     column = design.space.table.columns[node]
-    return 1.0 if column.categorical else float(column.values.std())
+    if column.categorical or column.constant:
+        return float(column.categorical)
+    # Ranges, because the squares in a standard deviation overflow or vanish in extreme units.
+    return float(np.ptp(column.values) / np.ptp(design.space.features(node).values))
 
 
 def estimates(
@@ -71,8 +74,12 @@ def group_fits(design: GroupDesign, node: Hashable, alpha: float) -> dict[int, G
         }
     weights, places = design.slope_weights()
     if places:
-        pooled = (unit * weights @ (values - left).T).tolist()
+        pooled = (unit * (weights @ (values - left).T)).tolist()
         slopes = estimates(design, [node], weights, alpha, left)[node]
         for (group, link), own_slopes, expected in zip(places, slopes, pooled):
-            fits[group].slopes.extend((design.inputs[link], *pair) for pair in zip(own_slopes, expected))
+            name = design.inputs[link]
+            run = _unit(design, name)
+            for (level, rise, (low, high)), pooled_rise in zip(own_slopes, expected):
+                slope = Estimate(level, rise / run, (low / run, high / run))
+                fits[group].slopes.append((name, slope, pooled_rise / run))
     return fits

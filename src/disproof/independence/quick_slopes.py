@@ -10,6 +10,7 @@ import numpy as np
 from scipy import linalg
 
 from disproof.independence.group_design import MEAN, GroupDesign
+from disproof.independence.memory import accumulated
 from disproof.independence.weighted_sums import SerialNoise
 
 _LEAST_MEMORY = 0.5
@@ -33,20 +34,21 @@ def quick_slopes(design: GroupDesign, noise: np.ndarray) -> tuple[np.ndarray, np
 
     def leftover(steps: np.ndarray) -> np.ndarray:
         series = np.empty(steps.shape)
-        series[:, order] = _accumulated(steps, memory)
+        series[:, order] = accumulated(steps, memory)
         return moves(design.beyond_groups(design.residuals(series))[:, order])
 
+    offsets = linalg.orth(design.terms[design.link == MEAN].T, rcond=1e-8)
+
+    def within_groups(block: np.ndarray) -> np.ndarray:
+        """Otherwise the jumps between groups would let their offsets pass for slopes."""
+        return block - block @ offsets @ offsets.T
+
     weights = np.empty(design.terms.shape)
-    weights[:, order] = moves(moves(design.terms[:, order])[:, ::-1])[:, ::-1]
-    weights = design.residuals(weights)
-    weights *= (design.energy / (np.einsum("ij,ij->i", weights, design.terms) + 1e-300))[:, None]
+    weights[:, order] = moves(moves(within_groups(design.terms)[:, order])[:, ::-1])[:, ::-1]
+    weights = within_groups(design.residuals(weights))
+    weights *= (design.energy / np.maximum(np.einsum("ij,ij->i", weights, design.terms), 1e-9))[:, None]
     # The same sums, written as weights on the moves, whose variance a restart or a wrong memory does not hide.
-    on_moves = _accumulated(weights[:, order[::-1]], memory)[:, ::-1]
-    variance, dof = SerialNoise(moves(noise), design.leverage[order], (), leftover).guarded(on_moves)
+    on_moves = accumulated(weights[:, order[::-1]], memory)[:, ::-1]
+    steps = SerialNoise(moves(noise), design.leverage[order], design.parts[order], (), leftover)
+    variance, dof = steps.guarded(on_moves)
     return weights, variance[0], dof[0]
-
-
-def _accumulated(steps: np.ndarray, memory: float) -> np.ndarray:
-    """The series whose moves are `steps`."""
-    bands = np.repeat([[1.0], [-memory]], steps.shape[1], axis=1)
-    return np.asarray(linalg.solve_banded((1, 0), bands, steps.T).T)

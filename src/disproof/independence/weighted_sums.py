@@ -13,11 +13,13 @@ import numpy as np
 from scipy import special
 
 from disproof.independence.dependence import MIN_CLUSTERS
+from disproof.independence.memory import Memory
 from disproof.table import Table
 
 _NARROWEST_BAND = 16
 _WAVES = 4
-_LAGS = 8
+# Memory is learnt from the table's independent stretches, and it takes this many to give a degree of freedom.
+_STRETCHES_PER_DOF = 4
 _DRIFT_EVIDENCE = 0.002
 _MANY_CLUSTERS = 30
 _LONG_CLUSTER = 30
@@ -122,29 +124,33 @@ class ClusterNoise(RowNoise):
 class SerialNoise(RowNoise):
     """Rows with memory: the spectrum of AR(1) plus white noise, rescaled band by band to that of the residuals.
 
-    `orders` are other ways to line the rows up, for series that were interleaved. `leftover` maps
-    any series to what the fit would leave of it.
+    A sum counts for less where it leans on `parts` with a longer memory than the rest; see `Memory` for these
+    and `squared`. `orders` are other ways to line the rows up, for series that were interleaved. `leftover`
+    maps any series to what the fit would leave of it.
     """
 
     def __init__(
         self,
         residuals: np.ndarray,
         leverage: np.ndarray,
+        parts: np.ndarray,
         orders: Sequence[np.ndarray],
         leftover: Callable[[np.ndarray], np.ndarray],
+        squared: Sequence[int] = (),
     ) -> None:
         from scipy import fft
 
         super().__init__(residuals, leverage)
         n_rows = residuals.shape[1]
         self._order: np.ndarray | slice = slice(None)
-        memory = _memory(residuals)
+        memory = _lag_one(residuals)
         for order in orders:
-            if (other := _memory(residuals[:, order])).max() > memory.max() + 0.05:
+            if (other := _lag_one(residuals[:, order])).max() > memory.max() + 0.05:
                 self._order, memory = order, other
         self._length = fft.next_fast_len(n_rows, real=True)
         self._starts, widths, cosines, signs = _bands(self._length)
-        self._shape = _rough_spectrum(residuals[:, self._order], cosines)
+        self._memory = Memory(residuals[:, self._order], leverage[self._order], parts[self._order], list(squared))
+        self._shape = self._memory.spectrum(cosines)
 
         slowest = self._shape[self._shape[:, 0].argmax()]
         waves = np.empty((_WAVES, n_rows))
@@ -160,7 +166,11 @@ class SerialNoise(RowNoise):
         parts += _TINY * self._by_band(energy) + _TINY**3
         total = parts.sum(axis=2)
         dof = 1 / ((parts / total[:, :, None]) ** 2 / self._dof).sum(axis=2)
-        return total * self._unevenness(weights), np.minimum(dof, super().variance(weights)[1]).clip(1)
+        own, own_dof = self._memory.variance(weights[:, self._order])
+        total *= np.maximum(own / (self._shape @ energy.T + _TINY), 1)
+        stretches = weights.shape[1] * self.level * (energy.sum(axis=1) + _TINY) / total
+        dof = np.min([dof, own_dof, stretches / _STRETCHES_PER_DOF, super().variance(weights)[1]], axis=0)
+        return total * self._unevenness(weights), dof.clip(1)
 
     def _energy(self, block: np.ndarray) -> np.ndarray:
         from scipy import fft
@@ -171,22 +181,8 @@ class SerialNoise(RowNoise):
         return np.add.reduceat(block, self._starts, axis=1)
 
 
-def _rough_spectrum(series: np.ndarray, cosines: np.ndarray) -> np.ndarray:
-    """Persistence comes from how the correlations decay, since white noise on top lowers them all alike."""
-    n_rows = series.shape[1]
-    lags = np.arange(1, min(_LAGS, n_rows // 4) + 2)
-    correlations = np.array([_memory(series, lag) for lag in lags])
-    first, near, far = correlations[0], correlations[:-1].sum(axis=0), correlations[1:].sum(axis=0)
-    clear = (near > 3 * np.sqrt(len(lags) / n_rows)) & (first > 0)
-    persistence = np.where(clear, np.clip(far / np.maximum(near, _TINY), first, 1), first)
-    share = np.where(clear, near / (np.abs(persistence) ** lags[:-1, None] + _TINY).sum(axis=0), 1).clip(0, 1)[:, None]
-    # Fitting the groups' means biases it downwards.
-    persistence = np.clip(persistence * (1 + 6 / n_rows), -0.99, 1 - 3 / n_rows)[:, None]
-    return 1 - share + share * (1 - persistence**2) / (1 - 2 * persistence * cosines + persistence**2)
-
-
-def _memory(series: np.ndarray, lag: int = 1) -> np.ndarray:
-    return np.einsum("ij,ij->i", series[:, lag:], series[:, :-lag]) / (np.einsum("ij,ij->i", series, series) + _TINY)
+def _lag_one(series: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", series[:, 1:], series[:, :-1]) / (np.einsum("ij,ij->i", series, series) + _TINY)
 
 
 @lru_cache(maxsize=4)

@@ -1,5 +1,6 @@
 """`test_interventions` at its defaults. Simulations have 3,000 rows: the plant, with a tenth of its rows in each of
 three events, and five nodes with curved mechanisms whose root is shifted by 1.5 standard deviations in two regimes.
+The chain has three nodes, and AR(1) noise of equal variance that starts afresh in its one regime.
 The real experiments are run once, on all their rows.
 """
 
@@ -35,6 +36,11 @@ def on_curves(seed, **world):
     return failed(test_interventions(list(shifted.GRAPH), shifted.curved(seed, **world), **experiments))
 
 
+def on_chain(seed, memories, rows):
+    data = shifted.slow_chain(seed, memories, rows)
+    return failed(test_interventions(list(shifted.CHAIN), data, regime="group", targets={1: "x"}, baseline=0))
+
+
 def on_one_study(seed, **faults):
     """Both checks on one table with sites and events, sharing the 5% between them."""
     plant = tool("plant").make_plant(seed, events=True, sites=3, **faults)
@@ -67,6 +73,10 @@ TRUE_GRAPHS = {
         0.1,
     ),
     "curved mechanisms": (on_curves, 0.075),
+}
+CHAINS = {
+    "2,600 rows at persistence 0.5, then 400 at 0.95": partial(on_chain, memories=[0.5, 0.95], rows=[2600, 400]),
+    "60 rows a regime, persistence 0.9": partial(on_chain, memories=[0.9, 0.9], rows=60),
 }
 WRONG_GRAPHS = {
     "The sensor graph": (partial(on_plant, redraw=with_sensor), "recalibration", 0.95),
@@ -116,6 +126,8 @@ def run(quick):
     runs = 3 if quick else 200
     for name, (trial, most) in TRUE_GRAPHS.items():
         yield rate(f"False alarms: {name}", repeat(trial, runs), at_most=most)
+    for name, trial in CHAINS.items():
+        yield rate(f"False alarms: chain, {name}", repeat(trial, 3 * runs), at_most=0.075)
     for name, (trial, regime, least) in WRONG_GRAPHS.items():
         named = [regime in dict(failures) for failures in repeat(trial, runs)]
         yield rate(f"{name} fails on {regime}", named, at_least=least)
