@@ -13,7 +13,6 @@ from support import tool
 import disproof
 
 TITLE = "Every pair, and fresh rows"
-CHANCE = "Chance, it seems: 1,200 other seeds gave 4.7%."
 CANCELLED = ("ambient_temperature", "mill_load")
 
 
@@ -42,7 +41,8 @@ def without_an_arrow(seed):
 
 
 def run(quick):
-    runs = 3 if quick else 200
+    # It takes 600 worlds to tell a false-alarm rate of 5% from one of 7.5%.
+    runs, true_runs = (3, 3) if quick else (200, 600)
     cases = [
         ("False alarms, plant", plant, {"at_most": 0.075}),
         ("False alarms, plant at persistence 0.9", lambda seed: plant(seed, persistence=0.9), {"at_most": 0.1}),
@@ -50,9 +50,9 @@ def run(quick):
         ("Power, plant without one arrow", without_an_arrow, {}),
     ]
     for what, make, target in cases:
-        pairs, holdout = zip(*repeat(lambda seed, make=make: verdicts(*make(seed)), runs))
+        pairs, holdout = zip(*repeat(lambda seed, make=make: verdicts(*make(seed)), true_runs if target else runs))
         yield rate(f"{what}: test_pairs", pairs, **target)
-        yield rate(f"{what}: test_holdout", holdout, **target, cause=CHANCE if make is curved else "")
+        yield rate(f"{what}: test_holdout", holdout, **target)
 
     listed = repeat(lambda seed: disproof.test_pairs(*plant(seed, controller=True)).unsupported_edges, runs)
     yield rate("The controller's arrow is unsupported", [CANCELLED in edges for edges in listed], at_least=0.9)
