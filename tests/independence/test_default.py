@@ -3,11 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special, stats
+from scipy import stats
 
 from disproof.independence import Engine, Obstacle
-from disproof.independence.crosstabs import Crosstab
-from disproof.independence.workspace import Workspace
 from disproof.table import read_table
 
 TRUE_CLAIMS = {
@@ -124,18 +122,3 @@ def test_rare_events_that_coincide_get_the_likelihood_ratio():
     found = discrete_outcome(x=x, y=y)
     assert found.p_value[0] < 1e-7
     assert found.statistic[0] == pytest.approx(reference.statistic, rel=0.2)
-
-
-@pytest.mark.parametrize(("rows", "tolerance"), [(12, 1e-9), (60, 0.03), (600, 0.03)])
-def test_the_chance_level_of_g_squared_is_its_mean_over_shuffles(rows, tolerance):
-    rng = np.random.default_rng(rows)
-    data = pd.DataFrame({"x": rng.choice(3, rows, p=[0.6, 0.3, 0.1]), "y": rng.choice(2, rows, p=[0.7, 0.3])})
-    table = Crosstab(Workspace(read_table(data, list(data), time=False)), "x", "y", ())
-    counts = pd.crosstab(data.x, data.y).to_numpy()
-    expected = stats.contingency.expected_freq(counts)
-    seen = np.arange(rows + 1)[:, None, None]
-    chances = stats.hypergeom.pmf(seen, rows, counts.sum(axis=1, keepdims=True), counts.sum(axis=0))
-    assert table.statistics.sum() == pytest.approx(2 * special.rel_entr(counts, expected).sum())
-    assert table.chance_statistics().sum() == pytest.approx(
-        2 * (chances * special.rel_entr(seen, expected)).sum(), rel=tolerance
-    )

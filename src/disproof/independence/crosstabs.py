@@ -13,7 +13,6 @@ from disproof.independence.workspace import Workspace
 
 # From this expected count up, an entry adds to G² what the chi-square law says, with Williams' correction.
 _AMPLE = 8
-_COUNTS = np.arange(4 * _AMPLE)
 
 
 def strata(space: Workspace, given: Given, rows: np.ndarray | slice) -> np.ndarray:
@@ -60,21 +59,37 @@ class Crosstab:
         self.dofs = (self.left.levels - 1) * (self.right.levels - 1)
         left, right = space.features(x), space.features(y)
         joint = Margin(self.strata, left.codes * right.n_levels + right.codes, left.n_levels * right.n_levels)
+        self._counts = joint.counts
         entropies = joint.log_sums + self.sizes * np.log(self.sizes) - self.left.log_sums - self.right.log_sums
         self.statistics = 2 * entropies.clip(0) * (self.dofs > 0)
 
-    def chance_statistics(self) -> np.ndarray:
-        """The mean of G² in each stratum, if its rows were shuffled."""
+    def chance(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the variance of G² in each stratum, if its rows were shuffled.
+
+        Each entry's deviance is split into a line in its count, whose variance is exact, and a rest, whose
+        variance is scaled as in large tables.
+        """
         entries = self.left.levels * self.right.levels * (self.dofs > 0)
         stratum = np.arange(len(entries)).repeat(entries)
         row, column = divmod(
-            np.arange(len(stratum)) - (np.cumsum(entries) - entries)[stratum], self.right.levels[stratum]
+            np.arange(len(stratum)) - (entries.cumsum() - entries)[stratum], self.right.levels[stratum]
         )
-        rows, columns = (
-            self.left.counts[self.left.starts[stratum] + row],
-            self.right.counts[self.right.starts[stratum] + column],
+        row, column = self.left.starts[stratum] + row, self.right.starts[stratum] + column
+        rows, columns, sizes = self.left.counts[row], self.right.counts[column], self.sizes[stratum]
+        means, slopes, rests = _deviances(rows, columns, sizes)
+        # Whatever is the same along a row or a column is fixed by the margins.
+        slopes -= np.bincount(row, slopes * columns / sizes)[row]
+        slopes -= np.bincount(column, slopes * rows / sizes)[column]
+        variances = rests + slopes**2 * rows * columns / (sizes - 1)
+        return np.bincount(stratum, means, len(entries)), np.bincount(stratum, variances, len(entries))
+
+    def log_probability(self) -> float:
+        """Of exactly these counts, if the rows of each stratum were shuffled."""
+        left, right, sizes, joint = (
+            special.gammaln(counts + 1).sum()
+            for counts in (self.left.counts, self.right.counts, self.sizes, self._counts)
         )
-        return np.bincount(stratum, _chance_deviances(rows, columns, self.sizes[stratum]), len(entries))
+        return float(left + right - sizes - joint)
 
 
 def as_correlation(statistic: float, n_rows: int) -> float:
@@ -82,13 +97,27 @@ def as_correlation(statistic: float, n_rows: int) -> float:
     return float(np.sqrt(-np.expm1(-statistic / n_rows)))
 
 
-def _chance_deviances(row: np.ndarray, column: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """What each entry adds to G² on average. Given its margins, its count is hypergeometric."""
-    expected = row * column / size
-    means = (size - row) * (size - column) / (size * (size - 1)) * (1 + 1 / (6 * expected))
-    few = expected < _AMPLE
-    row, column, size, expected = (part[few, None] for part in (row, column, size, expected))
-    cells = _COUNTS, row - _COUNTS, column - _COUNTS, size - row - column + _COUNTS
-    log_ways = -sum(special.gammaln(cell + 1) for cell in cells)
-    means[few] = 2 * (special.softmax(log_ways, axis=1) * special.rel_entr(_COUNTS, expected)).sum(axis=1)
-    return np.asarray(means)
+def _deviances(row: np.ndarray, column: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each entry's part of G²: its mean, its slope in the count, and the variance that the rest adds to G²."""
+    expected, weight = row * column / size, (size - row) * (size - column) / (size * (size - 1))
+    means, slopes, rests = weight * (1 + 1 / (6 * expected)), np.zeros(len(row)), 2 * weight * (1 + 1 / (3 * expected))
+    few = np.flatnonzero(expected < _AMPLE)
+    if not len(few):
+        return means, slopes, rests
+    row, column, size, expected, weight = (part[few] for part in (row, column, size, expected, weight))
+
+    # Given its margins, a count is hypergeometric. Each chance follows from the one before.
+    least = np.maximum(row + column - size, 0)
+    counts = least + np.arange(min((np.minimum(row, column) - least).max() + 1, 4 * _AMPLE))[:, None]
+    before, chances = counts[:-1], np.ones(counts.shape)
+    chances[1:] = ((row - before) * (column - before) / (counts[1:] * (size - row - column + counts[1:]))).cumprod(
+        axis=0
+    )
+    chances /= chances.sum(axis=0)
+    away = counts - expected
+    deviances = 2 * (counts * np.log(np.maximum(counts, 1) / expected) - away)
+    weighted = chances * deviances
+    means[few], slopes[few] = weighted.sum(axis=0), (weighted * away).sum(axis=0) / (expected * weight)
+    rest = (weighted * deviances).sum(axis=0) - means[few] ** 2 - slopes[few] ** 2 * expected * weight
+    rests[few] = rest.clip(0) / weight
+    return means, slopes, rests

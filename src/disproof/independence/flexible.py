@@ -66,7 +66,7 @@ def _add_crosstab(record: np.void, table: Crosstab) -> None:
         return
     if statistic > dof:
         # Sparse counts can lift G² above its textbook law.
-        dof = np.maximum(table.dofs, table.chance_statistics()).sum()
+        dof = np.maximum(table.dofs, table.chance()[0]).sum()
     p_values = np.array([record["p_value"], special.chdtrc(dof, statistic)])
     record["p_value"] = cauchy(p_values, _CROSSTAB_WEIGHTS)
     if p_values[1] < _CROSSTAB_WEIGHTS[1] * p_values[0]:

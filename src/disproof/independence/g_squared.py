@@ -1,4 +1,4 @@
-"""The likelihood-ratio test for tables of counts, calibrated by shuffling where the counts are sparse."""
+"""The likelihood-ratio test for tables of counts, calibrated by its moments under shuffling where they are sparse."""
 
 from __future__ import annotations
 
@@ -18,9 +18,6 @@ from disproof.independence.scores import score_claims
 from disproof.independence.workspace import Workspace
 
 _MOST_NUMBERS = 50
-_SHUFFLES = 256
-_MOST_ENTRIES = 2_000_000
-_LEVEL_BITS = 10
 
 
 @dataclass(frozen=True)
@@ -63,13 +60,10 @@ def _textbook(space: Workspace, claim: Statement) -> np.ndarray:
     least_expected = left_rarest * right_rarest / table.sizes
     sparse = (least_expected < 5) & (table.dofs > 0)
     if sparse.any() and (least_expected[sparse].min() < 1 or table.dofs[sparse].sum() > 0.2 * dof):
-        rows, rng = sparse[table.strata], np.random.default_rng(space.seed)
-        left, right = (space.features(name).codes[rows].astype(np.int64) for name in claim[:2])
-        keys = (table.strata[rows] << 2 * _LEVEL_BITS) | (left << _LEVEL_BITS)
-        change = 2 * (_shuffled(keys, right, rng) - _count_log_count((keys | right)[None]))
-        dense_dof = table.dofs[~sparse].sum()
-        null = table.statistics[sparse].sum() + change + (rng.chisquare(dense_dof, _SHUFFLES) if dense_dof else 0)
-        p_value, mean = _tail(null, statistic, dof), float(null.mean())
+        means, variances = table.chance()
+        mean = float(means.sum())
+        # However the tail is fitted, it holds at least the table that was seen.
+        p_value = max(_tail(statistic, mean, float(variances.sum()), dof), np.exp(min(table.log_probability(), 0)))
 
     record["statistic"], record["dof"], record["p_value"] = statistic, dof, p_value
     record["correlation"] = as_correlation(statistic, space.n_rows)
@@ -77,39 +71,12 @@ def _textbook(space: Workspace, claim: Statement) -> np.ndarray:
     return record
 
 
-def _count_log_count(keys: np.ndarray) -> np.ndarray:
-    """For each row of `keys`, the sum of n·log(n) over the counts of its distinct values."""
-    keys = np.sort(keys, axis=1)
-    fresh = np.ones(keys.shape, bool)
-    fresh[:, 1:] = keys[:, 1:] != keys[:, :-1]
-    starts = np.flatnonzero(fresh)
-    counts = np.diff(starts, append=keys.size)
-    return np.bincount(starts // keys.shape[1], special.xlogy(counts, counts))
-
-
-def _shuffled(keys: np.ndarray, right: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """`_count_log_count` of the joint table, with `right` shuffled within strata, many times."""
-    order = np.lexsort([right, keys])
-    keys, right = keys[order], right[order]
-    tagged = (keys >> 2 * _LEVEL_BITS << 40) | right
-    step = max(1, _MOST_ENTRIES // len(keys))
-    sums = []
-    for start in range(0, _SHUFFLES, step):
-        # Sorting on (stratum, random bits, level) shuffles the levels within each stratum.
-        noise = rng.integers(2**30, size=(min(step, _SHUFFLES - start), len(keys))) << _LEVEL_BITS
-        sums.append(_count_log_count(keys | (np.sort(tagged | noise, axis=1) & (2**_LEVEL_BITS - 1))))
-    return np.concatenate(sums)
-
-
-def _tail(null: np.ndarray, statistic: float, dof: float) -> float:
-    """The share of `null` that reaches `statistic`; beyond its resolution, a chi-square tail with its moments."""
-    reached = int((null >= statistic - 1e-9).sum())
-    counted = (reached + 1) / (len(null) + 1)
-    if reached >= 5 or null.std() < 1e-9:
-        return counted
-    shape = min(2 * null.mean() ** 2 / null.var(), dof)
-    fitted = special.chdtrc(shape, shape + (statistic - null.mean()) / null.std() * np.sqrt(2 * shape))
-    return float(np.clip(fitted, reached / len(null), counted))
+def _tail(statistic: float, mean: float, variance: float, dof: float) -> float:
+    """The tail of a shifted and scaled chi-square law with these moments, at least as skewed as the textbook one."""
+    if variance < 1e-9:
+        return 1.0
+    shape = min(2 * mean**2 / variance, dof)
+    return float(special.chdtrc(shape, max(shape + (statistic - mean) * np.sqrt(2 * shape / variance), 0)))
 
 
 def _residuals(space: Workspace, name: Hashable, given: Given, shard: int) -> Residuals:

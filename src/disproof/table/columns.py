@@ -83,6 +83,11 @@ def read_column(name: Hashable, series: pd.Series, notes: list[str], *, labels: 
         return _read_labels(name, series)
     if labels:
         return _read_labels(name, _tidy_text(name, series, notes, keep_names=True))
+    if series.dtype.kind in "OU":
+        # Most text is plain words, which need none of the slower readings below.
+        column = _read_labels(name, series)
+        if column.levels and all(map(_is_plain_word, column.levels)):
+            return column
     numbers = read_numbers(name, series, notes)
     if numbers is None:
         column = read_tidy_labels(name, series, notes)
@@ -97,6 +102,12 @@ def read_column(name: Hashable, series: pd.Series, notes: list[str], *, labels: 
         raise ValueError(f"Column {name!r} has {count}. Replace them with NaN to have those rows left out.")
     whole = isinstance(series.dtype, np.dtype) and series.dtype.kind in "iub"
     return Column(name, numbers, dtype=series.dtype if whole else None)
+
+
+def _is_plain_word(label: Any) -> bool:
+    if not isinstance(label, str) or not label[:1].isalpha() or label[-1].isspace():
+        return False
+    return label.casefold() not in _GAP_WORDS and label.casefold() not in ("inf", "infinity")
 
 
 def read_tidy_labels(name: Hashable, series: pd.Series, notes: list[str]) -> Column:

@@ -24,7 +24,7 @@ def sparse_table(seed, rows, omit):
     return World(graph, data, ("x", "y") if omit else None)
 
 
-def linear_with_categories(seed, rows, omit):
+def linear_with_categories(seed, rows, omit=0.0):
     rng = np.random.default_rng(seed)
     graph, _, omitted = family("linear")(seed, rows=10, omit=omit)
     truth = nx.DiGraph(graph)
