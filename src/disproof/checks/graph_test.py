@@ -155,7 +155,7 @@ def test_graph(
     tolerance : float, optional
         Reject only for an effect size beyond this, on the scale of a partial correlation.
     rng : int or Generator, optional
-        For tests that shuffle or cross-fit. Calls repeat without it.
+        For tests that draw at random. Calls repeat without it.
     n_jobs : int, optional
         Workers, as in joblib.
     progress : bool, optional

@@ -42,15 +42,17 @@ def flexible_fit(space: Workspace, given: Given, shard: int) -> Projection:
 
 def joint_cells(space: Workspace, names: Sequence[Hashable], rows: np.ndarray | slice) -> np.ndarray:
     """Each row's combination of levels, counted from 0 without holes."""
-    cells = np.zeros(len(space.table.positions[rows]), np.intp)
+    cells, bound = np.zeros(len(space.table.positions[rows]), np.intp), 1
     for name in names:
         features = space.features(name)
-        cells = cells * features.n_levels + features.codes[rows]
-        if features.n_levels > 64:
-            cells = np.unique(cells, return_inverse=True)[1]
-        else:
-            cells = (np.cumsum(np.bincount(cells) > 0) - 1)[cells]
-    return cells
+        cells *= features.n_levels
+        cells += features.codes[rows]
+        bound *= features.n_levels
+        if bound > 8 * len(cells):
+            kept, cells = np.unique(cells, return_inverse=True)
+            bound = len(kept)
+    seen = np.bincount(cells) > 0
+    return cells if seen.all() else (np.cumsum(seen) - 1)[cells]
 
 
 def _cells(space: Workspace, given: Given, shard: int) -> tuple[np.ndarray | None, Sequence[Hashable]]:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from scipy import special
 
 from disproof.independence.conditioning import Given, joint_cells
+from disproof.independence.outcomes import Statement
 from disproof.independence.workspace import Workspace
 
 # From this expected count up, an entry adds to G² what the chi-square law says, with Williams' correction.
 _AMPLE = 8
+_MOST_ENTRIES = 50_000  # of the tables that are worked on together
+_AT_ONCE = 400  # entries whose counts are enumerated
 
 
 def strata(space: Workspace, given: Given, rows: np.ndarray | slice) -> np.ndarray:
@@ -24,56 +27,47 @@ def strata(space: Workspace, given: Given, rows: np.ndarray | slice) -> np.ndarr
 
 
 class Margin:
-    """The counts above zero of some `codes` in each stratum, in order of stratum."""
+    """One column's counts above zero in each stratum, in order of stratum."""
 
-    def __init__(self, strata: np.ndarray, codes: np.ndarray, n_levels: int) -> None:
-        keys = strata * n_levels + codes
-        if keys.max() < 8 * len(keys):
-            counts = np.bincount(keys)
-            keys = counts.nonzero()[0]
-            self.counts = counts[keys]
-        else:
-            keys, self.counts = np.unique(keys, return_counts=True)
-        self.strata = keys // n_levels
+    def __init__(self, strata: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> None:
+        width = codes.max() + 1
+        keys, entry = np.unique(strata * width + codes, return_inverse=True)
+        self.counts, self.strata = np.bincount(entry, counts), keys // width
         self.levels = np.bincount(self.strata)
-        self.log_sums = np.bincount(self.strata, self.counts * np.log(self.counts))
-        self.nbytes = 4 * self.counts.nbytes
-
-    @cached_property
-    def starts(self) -> np.ndarray:
-        return np.cumsum(self.levels) - self.levels
+        self.starts = self.levels.cumsum() - self.levels
+        self.of_entries = self.counts[entry]
 
 
-class Crosstab:
-    """G² and its degrees of freedom in each stratum. Levels that a stratum lacks do not count there."""
+class Crosstabs:
+    """The tables of several claims, stratum after stratum, with G² and its degrees of freedom in each.
 
-    def __init__(self, space: Workspace, x: Hashable, y: Hashable, given: Given) -> None:
-        self.strata = space.recall(("strata", given), lambda: strata(space, given, slice(None)))
+    Levels that a stratum lacks do not count there. `entries` holds each claim's strata, two codes and counts.
+    """
 
-        def margin(name: Hashable) -> Margin:
-            own = space.features(name)
-            return space.recall(("margin", name, given), lambda: Margin(self.strata, own.codes, own.n_levels))
-
-        self.left, self.right = margin(x), margin(y)
-        self.sizes = np.bincount(self.left.strata, self.left.counts)
+    def __init__(self, entries: Sequence[tuple[np.ndarray, ...]]) -> None:
+        n_strata = np.array([own[0][-1] + 1 for own in entries])
+        self.claims = np.arange(len(entries)).repeat(n_strata)
+        strata, left, right, self._counts = map(np.concatenate, zip(*entries))
+        self._strata = strata = strata + (n_strata.cumsum() - n_strata).repeat([len(own[0]) for own in entries])
+        self.left, self.right = Margin(strata, left, self._counts), Margin(strata, right, self._counts)
+        self.sizes = np.bincount(strata, self._counts)
         self.dofs = (self.left.levels - 1) * (self.right.levels - 1)
-        left, right = space.features(x), space.features(y)
-        joint = Margin(self.strata, left.codes * right.n_levels + right.codes, left.n_levels * right.n_levels)
-        self._counts = joint.counts
-        entropies = joint.log_sums + self.sizes * np.log(self.sizes) - self.left.log_sums - self.right.log_sums
-        self.statistics = 2 * entropies.clip(0) * (self.dofs > 0)
+        ratios = self._counts * self.sizes[strata] / (self.left.of_entries * self.right.of_entries)
+        self.statistics = 2 * np.bincount(strata, self._counts * np.log(ratios)).clip(0)
 
-    def chance(self) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the variance of G² in each stratum, if its rows were shuffled.
+    def by_claim(self, by_stratum: np.ndarray) -> np.ndarray:
+        return np.bincount(self.claims, by_stratum)
+
+    def chance(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the variance of G² in each stratum of the `wanted` claims, if its rows were shuffled.
 
         Each entry's deviance is split into a line in its count, whose variance is exact, and a rest, whose
         variance is scaled as in large tables.
         """
-        entries = self.left.levels * self.right.levels * (self.dofs > 0)
+        entries = self.left.levels * self.right.levels * (self.dofs > 0) * wanted[self.claims]
         stratum = np.arange(len(entries)).repeat(entries)
-        row, column = divmod(
-            np.arange(len(stratum)) - (entries.cumsum() - entries)[stratum], self.right.levels[stratum]
-        )
+        place = np.arange(len(stratum)) - (entries.cumsum() - entries)[stratum]
+        row, column = divmod(place, self.right.levels[stratum])
         row, column = self.left.starts[stratum] + row, self.right.starts[stratum] + column
         rows, columns, sizes = self.left.counts[row], self.right.counts[column], self.sizes[stratum]
         means, slopes, rests = _deviances(rows, columns, sizes)
@@ -83,18 +77,43 @@ class Crosstab:
         variances = rests + slopes**2 * rows * columns / (sizes - 1)
         return np.bincount(stratum, means, len(entries)), np.bincount(stratum, variances, len(entries))
 
-    def log_probability(self) -> float:
-        """Of exactly these counts, if the rows of each stratum were shuffled."""
-        left, right, sizes, joint = (
-            special.gammaln(counts + 1).sum()
-            for counts in (self.left.counts, self.right.counts, self.sizes, self._counts)
-        )
-        return float(left + right - sizes - joint)
+    def log_probabilities(self) -> np.ndarray:
+        """Of exactly these counts in each stratum, if its rows were shuffled."""
+        left, right = (np.bincount(side.strata, special.gammaln(side.counts + 1)) for side in (self.left, self.right))
+        joint = np.bincount(self._strata, special.gammaln(self._counts + 1))
+        return np.asarray(left + right - joint - special.gammaln(self.sizes + 1))
 
 
-def as_correlation(statistic: float, n_rows: int) -> float:
+def crosstabs(space: Workspace, claims: Sequence[Statement]) -> Iterator[tuple[slice, Crosstabs]]:
+    """The claims' tables, a stretch of claims at a time."""
+    entries, room = [], _MOST_ENTRIES
+    for end, (x, y, given) in enumerate(claims, start=1):
+        left, right = space.features(x), space.features(y)
+        cells = space.recall(("strata", given), partial(strata, space, given, slice(None)))
+        keys = cells * left.n_levels
+        keys += left.codes
+        keys *= right.n_levels
+        keys += right.codes
+        keys, counts = _tally(keys)
+        rest, columns = divmod(keys, right.n_levels)
+        entries.append((*divmod(rest, left.n_levels), columns, counts))
+        room -= min(keys[-1], len(keys) * min(left.n_levels, right.n_levels))
+        if room < 0 or end == len(claims):
+            yield slice(end - len(entries), end), Crosstabs(entries)
+            entries, room = [], _MOST_ENTRIES
+
+
+def as_correlation(statistics: np.ndarray, n_rows: int) -> np.ndarray:
     """Linfoot's coefficient for a G², which is the correlation for normal data."""
-    return float(np.sqrt(-np.expm1(-statistic / n_rows)))
+    return np.asarray(np.sqrt(-np.expm1(-statistics / n_rows)))
+
+
+def _tally(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct keys, in order, and their counts. Counting beats sorting unless the keys lie far apart."""
+    if keys.max() > 8 * len(keys):
+        return np.unique(keys, return_counts=True)
+    counts = np.bincount(keys)
+    return counts.nonzero()[0], counts[counts > 0]
 
 
 def _deviances(row: np.ndarray, column: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -102,22 +121,26 @@ def _deviances(row: np.ndarray, column: np.ndarray, size: np.ndarray) -> tuple[n
     expected, weight = row * column / size, (size - row) * (size - column) / (size * (size - 1))
     means, slopes, rests = weight * (1 + 1 / (6 * expected)), np.zeros(len(row)), 2 * weight * (1 + 1 / (3 * expected))
     few = np.flatnonzero(expected < _AMPLE)
-    if not len(few):
-        return means, slopes, rests
-    row, column, size, expected, weight = (part[few] for part in (row, column, size, expected, weight))
+    # Entries with like ranges of counts go together, so that few are padded.
+    few = few[np.argsort(np.minimum(row, column)[few])]
+    for start in range(0, len(few), _AT_ONCE):
+        part = few[start : start + _AT_ONCE]
+        means[part], slopes[part], rests[part] = _exact_deviances(row[part], column[part], size[part], weight[part])
+    return means, slopes, rests
 
-    # Given its margins, a count is hypergeometric. Each chance follows from the one before.
-    least = np.maximum(row + column - size, 0)
+
+def _exact_deviances(
+    row: np.ndarray, column: np.ndarray, size: np.ndarray, weight: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Given its margins, a count is hypergeometric. Each chance follows from the one before."""
+    expected, least = row * column / size, np.maximum(row + column - size, 0)
     counts = least + np.arange(min((np.minimum(row, column) - least).max() + 1, 4 * _AMPLE))[:, None]
-    before, chances = counts[:-1], np.ones(counts.shape)
-    chances[1:] = ((row - before) * (column - before) / (counts[1:] * (size - row - column + counts[1:]))).cumprod(
-        axis=0
-    )
+    steps = (row - counts[:-1]) * (column - counts[:-1]) / (counts[1:] * (size - row - column + counts[1:]))
+    chances = np.vstack([np.ones(len(row)), steps.cumprod(axis=0)])
     chances /= chances.sum(axis=0)
     away = counts - expected
     deviances = 2 * (counts * np.log(np.maximum(counts, 1) / expected) - away)
     weighted = chances * deviances
-    means[few], slopes[few] = weighted.sum(axis=0), (weighted * away).sum(axis=0) / (expected * weight)
-    rest = (weighted * deviances).sum(axis=0) - means[few] ** 2 - slopes[few] ** 2 * expected * weight
-    rests[few] = rest.clip(0) / weight
-    return means, slopes, rests
+    means, slopes = weighted.sum(axis=0), (weighted * away).sum(axis=0) / (expected * weight)
+    rests = (weighted * deviances).sum(axis=0) - means**2 - slopes**2 * expected * weight
+    return means, slopes, rests.clip(0) / weight

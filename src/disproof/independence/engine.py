@@ -37,7 +37,7 @@ class Engine:
     table : Table
     test : name, configured test or callable
     rng : int or Generator, optional
-        For the tests that shuffle or cross-fit. The default test draws nothing.
+        For the tests that draw at random. The default test draws nothing.
     n_jobs : int, optional
         As in joblib, whose active backend is used.
     progress : bool, optional

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from disproof.independence.combining import cauchy
-from disproof.independence.crosstabs import Crosstab, as_correlation
+from disproof.independence.crosstabs import Crosstabs, as_correlation, crosstabs
 from disproof.independence.features import COARSE_CONTRASTS
 from disproof.independence.grids import mid_ranks
 from disproof.independence.misfit import misfit_share
@@ -37,12 +37,11 @@ def flexible_records(space: Workspace, claims: Sequence[Statement], *, second_lo
         for row in np.flatnonzero((found["p_value"] < second_look_below) & (scores.obstacle == Obstacle.NONE)).tolist():
             found["p_value"][row], found["obstacle"][row] = _look_again(space, claims, scores, p_values, row)
         _describe(found, scores, p_values)
-        for row, index in enumerate(() if space.table.dependent else scores.claims):
-            x, y, given = claims[index]
-            if all(space.features(name).discrete for name in (x, y, *given)):
-                _add_crosstab(found[row], Crosstab(space, x, y, given))
         withhold(found, scores.obstacle)
         records[scores.claims] = found
+    counted = [] if space.table.dependent else _all_discrete(space, claims, records)
+    for stretch, tables in crosstabs(space, [claims[index] for index in counted]):
+        records[counted[stretch]] = _with_tables(records[counted[stretch]], tables, space.n_rows)
     return records
 
 
@@ -59,22 +58,33 @@ def _describe(found: np.ndarray, scores: Scores, p_values: np.ndarray) -> None:
     found["error_dof"], found["inflation"] = scores.scale_dof[largest], scores.inflation.max(axis=1)
 
 
-def _add_crosstab(record: np.void, table: Crosstab) -> None:
+def _all_discrete(space: Workspace, claims: Sequence[Statement], records: np.ndarray) -> list[int]:
+    """The answered claims that involve discrete columns alone."""
+    return [
+        index
+        for index, ((x, y, given), p_value) in enumerate(zip(claims, records["p_value"].tolist()))
+        if p_value >= 0 and all(space.features(name).discrete for name in (x, y, *given))
+    ]
+
+
+def _with_tables(records: np.ndarray, tables: Crosstabs, n_rows: int) -> np.ndarray:
     """Scores add up over strata, and so miss dependence that is confined to one, or changes sign. G² does not."""
-    statistic, dof, n_rows = table.statistics.sum(), table.dofs.sum(), record["n_rows"]
-    if not 0 < dof <= _MOST_CROSSTAB_DOF:
-        return
-    if statistic > dof:
-        # Sparse counts can lift G² above its textbook law.
-        dof = np.maximum(table.dofs, table.chance()[0]).sum()
-    p_values = np.array([record["p_value"], special.chdtrc(dof, statistic)])
-    record["p_value"] = cauchy(p_values, _CROSSTAB_WEIGHTS)
-    if p_values[1] < _CROSSTAB_WEIGHTS[1] * p_values[0]:
-        record["statistic"], record["dof"] = statistic, table.dofs.sum()
-    correlation, directions = as_correlation(statistic, n_rows), record["directions"]
-    scored = record["correlation"] ** 2 - (directions - 1) * record["error"] ** 2
-    if p_values[1] < SUSPICIOUS / 10 and correlation**2 - (dof + 2 * np.sqrt(2 * dof)) / n_rows > scored:
-        record["correlation"], record["directions"], record["error"] = correlation, dof, 1 / np.sqrt(n_rows)
+    statistics, dofs = tables.by_claim(tables.statistics), tables.by_claim(tables.dofs)
+    usable = (dofs > 0) & (dofs <= _MOST_CROSSTAB_DOF)
+    # Sparse counts can lift G² above its textbook law.
+    safe_dofs = tables.by_claim(np.maximum(tables.dofs, tables.chance(usable & (statistics > dofs))[0])).clip(1)
+    scored, counted = records["p_value"].copy(), np.where(usable, special.chdtrc(safe_dofs, statistics), 1)
+    records["p_value"][usable] = cauchy(np.column_stack([scored, counted]), _CROSSTAB_WEIGHTS)[usable]
+
+    clearer = counted < _CROSSTAB_WEIGHTS[1] * scored
+    records["statistic"][clearer], records["dof"][clearer] = statistics[clearer], dofs[clearer]
+    correlations = as_correlation(statistics, n_rows)
+    beyond_chance = correlations**2 - (safe_dofs + 2 * np.sqrt(2 * safe_dofs)) / n_rows
+    larger = beyond_chance > records["correlation"] ** 2 - (records["directions"] - 1) * records["error"] ** 2
+    larger &= counted < SUSPICIOUS / 10
+    records["correlation"][larger], records["directions"][larger] = correlations[larger], safe_dofs[larger]
+    records["error"][larger] = 1 / np.sqrt(n_rows)
+    return records
 
 
 def _look_again(

@@ -10,14 +10,15 @@ from scipy import special
 
 from disproof.independence.base import Haste, IndependenceTest
 from disproof.independence.conditioning import Given
-from disproof.independence.crosstabs import Crosstab, as_correlation, strata
+from disproof.independence.crosstabs import Crosstabs, as_correlation, crosstabs, strata
 from disproof.independence.operands import Residuals, one_by_one, plain_residuals
-from disproof.independence.outcomes import Obstacle, Statement, blank_records
+from disproof.independence.outcomes import Obstacle, Statement, blank_records, withhold
 from disproof.independence.projection import Projection
 from disproof.independence.scores import score_claims
 from disproof.independence.workspace import Workspace
 
 _MOST_NUMBERS = 50
+_NO_VARIANCE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,6 @@ class GSquared(IndependenceTest):
     """G², summed over the combinations of the conditioning levels. For labels and small counts."""
 
     name = "g_squared"
-    batch_size = 64
 
     def answer(self, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
         for name in dict.fromkeys(name for x, y, given in claims for name in (x, y, *given)):
@@ -35,7 +35,7 @@ class GSquared(IndependenceTest):
                     f"test='g_squared' needs labels or a few distinct numbers, but column {name!r} has "
                     f"{features.n_levels:,} different values. Use the default test."
                 )
-        records = np.concatenate([_textbook(space, claim) for claim in claims])
+        records = np.concatenate([_textbook(tables, space.n_rows) for _, tables in crosstabs(space, claims)])
         if space.table.dependent:
             answered = np.flatnonzero(records["obstacle"] == Obstacle.NONE)
             asked = [claims[index] for index in answered.tolist()]
@@ -46,37 +46,34 @@ class GSquared(IndependenceTest):
         return records
 
 
-def _textbook(space: Workspace, claim: Statement) -> np.ndarray:
-    """One claim's record, as if the rows were independent."""
-    table, record = Crosstab(space, *claim), blank_records(1, space.n_rows)
-    if not table.dofs.any():
-        record["obstacle"] = Obstacle.FEW_ROWS if table.sizes.mean() < 2 else Obstacle.DETERMINED
-        return record
-    statistic, dof = float(table.statistics.sum()), float(table.dofs.sum())
-    p_value, mean = special.chdtrc(dof, statistic), dof
+def _textbook(tables: Crosstabs, n_rows: int) -> np.ndarray:
+    """The claims' records, as if the rows were independent."""
+    statistics, dofs = tables.by_claim(tables.statistics), tables.by_claim(tables.dofs)
+    records = blank_records(len(dofs), n_rows)
+    records["statistic"], records["dof"], records["p_value"] = statistics, dofs, special.chdtrc(dofs, statistics)
+    records["correlation"], records["directions"] = as_correlation(statistics, n_rows), dofs
+    records["error"] = 1 / np.sqrt(n_rows)
 
     # Cochran's rule: the chi-square law holds unless expected counts under 5 are common, or any is under 1.
-    left_rarest, right_rarest = (np.minimum.reduceat(side.counts, side.starts) for side in (table.left, table.right))
-    least_expected = left_rarest * right_rarest / table.sizes
-    sparse = (least_expected < 5) & (table.dofs > 0)
-    if sparse.any() and (least_expected[sparse].min() < 1 or table.dofs[sparse].sum() > 0.2 * dof):
-        means, variances = table.chance()
-        mean = float(means.sum())
+    left, right = (np.minimum.reduceat(side.counts, side.starts) for side in (tables.left, tables.right))
+    under_one, under_five = (tables.by_claim(tables.dofs * (left * right < least * tables.sizes)) for least in (1, 5))
+    sparse = (under_one > 0) | (under_five > 0.2 * dofs)
+    if sparse.any():
+        means, variances = (tables.by_claim(part)[sparse] for part in tables.chance(sparse))
         # However the tail is fitted, it holds at least the table that was seen.
-        p_value = max(_tail(statistic, mean, float(variances.sum()), dof), np.exp(min(table.log_probability(), 0)))
+        seen = np.exp(tables.by_claim(tables.log_probabilities())[sparse].clip(max=0))
+        records["p_value"][sparse] = np.maximum(_tail(statistics[sparse], means, variances, dofs[sparse]), seen)
+        records["directions"][sparse] = means.clip(1)
+    thin = 2 * np.bincount(tables.claims) > n_rows
+    withhold(records, np.where(dofs > 0, Obstacle.NONE, np.where(thin, Obstacle.FEW_ROWS, Obstacle.DETERMINED)))
+    return records
 
-    record["statistic"], record["dof"], record["p_value"] = statistic, dof, p_value
-    record["correlation"] = as_correlation(statistic, space.n_rows)
-    record["directions"], record["error"] = max(mean, 1), 1 / np.sqrt(space.n_rows)
-    return record
 
-
-def _tail(statistic: float, mean: float, variance: float, dof: float) -> float:
+def _tail(statistics: np.ndarray, means: np.ndarray, variances: np.ndarray, dofs: np.ndarray) -> np.ndarray:
     """The tail of a shifted and scaled chi-square law with these moments, at least as skewed as the textbook one."""
-    if variance < 1e-9:
-        return 1.0
-    shape = min(2 * mean**2 / variance, dof)
-    return float(special.chdtrc(shape, max(shape + (statistic - mean) * np.sqrt(2 * shape / variance), 0)))
+    shapes = np.minimum(2 * means**2 / variances.clip(_NO_VARIANCE), dofs)
+    scaled = shapes + (statistics - means) * np.sqrt(2 * shapes / variances.clip(_NO_VARIANCE))
+    return np.where(variances > _NO_VARIANCE, special.chdtrc(shapes, scaled.clip(0)), 1.0)
 
 
 def _residuals(space: Workspace, name: Hashable, given: Given, shard: int) -> Residuals:

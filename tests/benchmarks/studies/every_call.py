@@ -8,6 +8,7 @@ then large.
 
 import tempfile
 import warnings
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -31,6 +32,7 @@ def _calls(nodes, rows, folder):
     numbers = [node for node in nx.topological_sort(graph) if data[node].dtype.kind == "f"]
     x, y = max(((x, y) for x in numbers for y in numbers if x != y), key=lambda pair: nx.has_path(graph, *pair))
     labelled = data.assign(group=np.random.default_rng(FIRST_SEED).choice(["first", "second"], rows))
+    holed = data.mask(np.random.default_rng(FIRST_SEED).random(data.shape) < 0.1)
     experiment = {"regime": "group", "targets": {"second": x}, "baseline": "first"}
     text, cpdag = disproof.as_graph(graph).to_text("dot"), disproof.as_graph(graph).cpdag()
     codes, options = causallearn.encode(data)
@@ -43,6 +45,9 @@ def _calls(nodes, rows, folder):
         "test_graph, causal-learn CPDAG": lambda: disproof.test_graph(cpdag.to_causallearn(), data),
         "test_graph, time=True": lambda: disproof.test_graph(graph, data, time=True),
         "test_graph, degenerate_gaussian": lambda: disproof.test_graph(graph, data, "degenerate_gaussian"),
+        "test_graph, 10% of cells missing": lambda: disproof.test_graph(graph, holed),
+        "test_graph, local basis": lambda: disproof.test_graph(graph, data, basis="local"),
+        "test_graph, gcm": lambda: disproof.test_graph(graph, data, "gcm"),
         "test_pairs": lambda: disproof.test_pairs(graph, data),
         "test_holdout": lambda: disproof.test_holdout(lambda _: graph, data),
         "test_invariance": lambda: disproof.test_invariance(graph, labelled, environment="group"),
@@ -72,5 +77,7 @@ def run(quick):
         warnings.simplefilter("ignore")
         small, large = _calls(8, 1000, folder), _calls(*((8, 1000) if quick else (20, 10_000)), folder)
         for name, call in small.items():
-            call()
-            yield fact(name, f"{duration(timings(call, 1 if quick else 3))}; {duration(timings(large[name], 1))}")
+            with redirect_stdout(None):  # fci prints its arrows
+                call()
+                times = timings(call, 1 if quick else 3), timings(large[name], 1)
+            yield fact(name, "; ".join(map(duration, times)))

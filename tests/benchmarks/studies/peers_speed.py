@@ -40,6 +40,11 @@ CONTESTS = [
     ("auto", "additive, 20 nodes", 10_000, 1, ["rcit"]),
     ("auto", "additive, 8 nodes", 1000, 1, ["rcit", "kci", "dowhy's kernel test", "dowhy's GCM"]),
 ]
+_BARE = "It is a bare test; ours also checks the table, looks for memory in the rows and ranks the claims"
+CAUSES = {
+    "fisherz": f"{_BARE}, which is over half of so short a call.",
+    "gsq": f"{_BARE}, and corrects G² for sparse counts, without which true graphs are rejected.",
+}
 
 
 def _peak(call):
@@ -64,7 +69,7 @@ def _contest(test, world, rows, repeats, peers):
     for peer in peers:
         times, peak = _measured(CALLS[peer], MAKERS[world], rows, repeats)
         peaks.append(f"{peer} {peak}")
-        yield ratio(f"{where}: speed-up over {peer}", times, our_times, at_least=2)
+        yield ratio(f"{where}: speed-up over {peer}", times, our_times, at_least=2, cause=CAUSES.get(peer, ""))
     yield fact(f"{where}: peak memory", "; ".join(peaks))
 
 

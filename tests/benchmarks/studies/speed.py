@@ -2,7 +2,7 @@
 
 Worlds are linear unless stated, so ergodic and pgmpy both choose partial correlation. Every time runs from a
 networkx graph and a DataFrame to a p-value, after a warm-up on a small world. The sketch is the untuned
-prototype of the default test. BLAS threads are left at their default, which slows the sketch.
+prototype of the default test. More than one BLAS thread slows the sketch, so it is timed both ways.
 The time in matrix products is that spent inside the package's `@` operators,
 each of which is timed in a separate run; factorisations and elementwise work are not part of it.
 """
@@ -15,6 +15,7 @@ from benchmarks.isolation import isolated, time_in_products
 from benchmarks.peers import ergodic_test, pgmpy_test
 from benchmarks.trials import family
 from support import tool
+from threadpoolctl import threadpool_limits
 
 import disproof
 
@@ -46,8 +47,10 @@ def _partial_correlation(nodes, repeats, target):
 
 def _against_sketch(name, nodes, repeats):
     world = _world(nodes, name)
-    sketch, ours = (_timed(call, world, repeats) for call in (tool("sketch").graph_p_value, default))
-    return ratio(f"Default, {nodes} nodes, {name}: speed-up over the sketch", sketch, ours, at_least=3)
+    for threads, words in ((None, "default BLAS threads"), (1, "one BLAS thread")):
+        with threadpool_limits(threads):
+            sketch, ours = (_timed(call, world, repeats) for call in (tool("sketch").graph_p_value, default))
+        yield ratio(f"Default, {nodes} nodes, {name}, {words}: speed-up over the sketch", sketch, ours, at_least=3)
 
 
 def _local_basis(nodes, repeats):
@@ -68,7 +71,7 @@ def run(quick):
         yield from _partial_correlation(*size)
     nodes, repeats = (10, 1) if quick else (30, 5)
     for name in ("linear", "mixed"):
-        yield _against_sketch(name, nodes, repeats)
+        yield from _against_sketch(name, nodes, repeats)
     yield _local_basis(10 if quick else 100, repeats)
     for size in [(10, 2000, 1)] if quick else [(30, 2000, 5), (10, 100_000, 3)]:
         yield _against_products(*size)
