@@ -42,6 +42,7 @@ CONTESTS = [
 ]
 _BARE = "It is a bare test; ours also checks the table, looks for memory in the rows and ranks the claims"
 CAUSES = {
+    "ergodic": "Over half of so short a call goes to reading the graph, checking the table and ranking the claims.",
     "fisherz": f"{_BARE}, which is over half of so short a call.",
     "gsq": f"{_BARE}, and corrects G² for sparse counts, without which true graphs are rejected.",
 }

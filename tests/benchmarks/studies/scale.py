@@ -19,6 +19,12 @@ import disproof
 
 TITLE = "Scale"
 TIMED = True
+_REFITS = (
+    "A long table's fits are not kept, so each suspicious claim is fitted twice; the ratio moves with their number."
+)
+_CROWDING = (
+    "The shares are even, but each worker runs about a sixth slower beside the other, and both prepare the columns."
+)
 
 
 def _timed(graph, data, **options):
@@ -31,7 +37,7 @@ def _long_tables(sizes):
         times, peak, table = isolated(time_and_memory, "additive", 20, rows, repeats)
         what = f"{rows:,} rows by 20 columns"
         if shorter:
-            yield ratio(f"{what}: time against a tenth of the rows", times, shorter, at_most=12)
+            yield ratio(f"{what}: time against a tenth of the rows", times, shorter, at_most=12, cause=_REFITS)
         else:
             yield fact(f"{what}: time", duration(times))
         detail = f"the table is {table / 1e6:.3g} MB"
@@ -54,7 +60,9 @@ def _two_workers(nodes, seconds):
     rows = int(pilot_rows * seconds / _timed(*make(FIRST_SEED, rows=pilot_rows)[:2])[0])
     graph, data, _ = make(FIRST_SEED, rows=rows)
     one, two = (_timed(graph, data, n_jobs=workers) for workers in (1, 2))
-    return ratio(f"{nodes} nodes, {rows:,} rows: speed-up from a second worker", one, two, at_least=1.6)
+    return ratio(
+        f"{nodes} nodes, {rows:,} rows: speed-up from a second worker", one, two, at_least=1.6, cause=_CROWDING
+    )
 
 
 def run(quick):

@@ -21,6 +21,7 @@ import disproof
 
 TITLE = "Speed"
 TIMED = True
+_PROFILE = "Half the time is in matrix products; the rest is spread thinly over many small array operations."
 
 default = partial(disproof.test_graph, progress=False)
 linear = partial(default, test="partial_correlation")
@@ -50,7 +51,8 @@ def _against_sketch(name, nodes, repeats):
     for threads, words in ((None, "default BLAS threads"), (1, "one BLAS thread")):
         with threadpool_limits(threads):
             sketch, ours = (_timed(call, world, repeats) for call in (tool("sketch").graph_p_value, default))
-        yield ratio(f"Default, {nodes} nodes, {name}, {words}: speed-up over the sketch", sketch, ours, at_least=3)
+        what = f"Default, {nodes} nodes, {name}, {words}: speed-up over the sketch"
+        yield ratio(what, sketch, ours, at_least=3, cause=_PROFILE)
 
 
 def _local_basis(nodes, repeats):
