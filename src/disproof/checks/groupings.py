@@ -12,7 +12,7 @@ from disproof.adapters import Graph
 from disproof.graphs import node_order
 from disproof.options import check_count
 from disproof.study import Study, open_study
-from disproof.table import Table, as_frame, column_names, find_columns
+from disproof.table import Table, as_frame, column_names, option_column
 from disproof.table.columns import read_numbers
 from disproof.wording import listing
 
@@ -72,11 +72,7 @@ def label_environments(
 
     frame, labels = as_frame(data, ()), []
     for name in node_order(set(names)):
-        if name in frame.index.names and name not in frame.columns:
-            series = pd.Series(frame.index.get_level_values(name), name=name)
-        else:
-            series = frame.iloc[:, find_columns(frame, [name], "environment=")[0][0]]
-        cut = _periods(series, periods, alone=len(names) == 1)
+        cut = _periods(option_column(frame, name, "environment="), periods, alone=len(names) == 1)
         if cut is not None:
             name = f"{name} period"
             while name in frame.columns:

@@ -126,7 +126,7 @@ class PairsTest(CheckResult):
             lines = [
                 f"Rejected: pairs that the paths keep apart move together{beyond} ({p_text(self.p_value)}; {evidence})."
             ]
-            lines += indented([_as_implication(claim).describe() for claim in self.violations or apart[:3]])
+            lines += indented(self.violations or apart[:3], text=lambda claim: _as_implication(claim).describe())
         elif self.verdict == "untestable":
             lines = [f"Untestable: these data can neither contradict nor support the graph ({evidence})."]
         else:

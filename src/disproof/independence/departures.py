@@ -12,7 +12,7 @@ from scipy import special
 from disproof.independence.combining import cauchy
 from disproof.independence.grids import mid_ranks
 from disproof.independence.group_design import MEAN, GroupDesign, readings
-from disproof.independence.misfit import misfit_share
+from disproof.independence.misfit import misfit_share, surely_real
 from disproof.independence.outcomes import Obstacle
 from disproof.independence.projection import DETERMINED
 from disproof.independence.quick_slopes import quick_slopes
@@ -25,7 +25,6 @@ _DETERMINED = "its inputs determine it, leaving nothing to test"
 _SLOW = "its noise drifts too slowly for so few rows to show a change of mean or spread"
 _LEAST_SERIAL_DOF = 2.0
 _SUSPICIOUS = 0.02
-_UNSEEN_MISFIT = 2.0
 _WEIGHTS = {"mean": 0.4, "slope": 0.35, "spread": 0.25}
 Aspect = Literal["mean", "slope", "spread"]
 
@@ -161,7 +160,7 @@ def _judge(
     for at in np.argsort(-size / error) if curved and hopeful < _SUSPICIOUS else ():
         if p_values()[at] > _SUSPICIOUS or not (share := _misfit(design, scores[at])):
             break
-        size[at] *= max(1 - (1 + _UNSEEN_MISFIT) * share, 0)
+        size[at] *= surely_real(share)
     p_value = float(cauchy(p_values(), weights / weights.sum()))
     doubt = Obstacle.MISFIT.reason if hopeful < _SUSPICIOUS / 10 < p_value else ""
     if serial and p_value > _SUSPICIOUS and any(s.aspect == "mean" and s.dof < _LEAST_SERIAL_DOF for s in scores):

@@ -12,7 +12,7 @@ from disproof.independence.combining import cauchy
 from disproof.independence.crosstabs import Crosstabs, as_correlation, crosstabs
 from disproof.independence.features import COARSE_CONTRASTS
 from disproof.independence.grids import mid_ranks
-from disproof.independence.misfit import misfit_share
+from disproof.independence.misfit import misfit_share, surely_real
 from disproof.independence.operands import Pairing, Span
 from disproof.independence.outcomes import Obstacle, Statement, blank_records, withhold
 from disproof.independence.residuals import LEAD, PROBES, SHAPE, flexible_residuals, residualiser
@@ -20,8 +20,6 @@ from disproof.independence.scores import Scores, score_claims
 from disproof.independence.workspace import Workspace
 
 SUSPICIOUS = 0.05
-# Misfit that the second look cannot resolve is taken to be at most this multiple of what it does resolve.
-_UNSEEN_MISFIT = 2.0
 _MOST_TERMS = 48
 _CROSSTAB_WEIGHTS = np.array([0.97, 0.03])
 _MOST_CROSSTAB_DOF = 10_000
@@ -105,7 +103,7 @@ def _look_again(
         if not share:
             break
         corrected[component] = max(1 - share, 0) ** 2
-        cautious[component] = max(1 - (1 + _UNSEEN_MISFIT) * share, 0) ** 2
+        cautious[component] = surely_real(share) ** 2
     if corrected.min() == 1:
         return float(cauchy(p_values[row], weights)), Obstacle.NONE
 

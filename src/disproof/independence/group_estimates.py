@@ -32,10 +32,7 @@ class GroupFit(NamedTuple):
 def _unit(design: GroupDesign, node: Hashable) -> float:
     """What one unit of the node's `readings` is to the caller."""
     column = design.space.table.columns[node]
-    if column.categorical or column.constant:
-        return float(column.categorical)
-    # Ranges, because the squares in a standard deviation overflow or vanish in extreme units.
-    return float(np.ptp(column.values) / np.ptp(design.space.features(node).values))
+    return 1.0 if column.categorical else column.spread
 
 
 def estimates(

@@ -17,6 +17,8 @@ from disproof.independence.grids import NOTHING, Shared, shared_in_grids
 from disproof.independence.workspace import Workspace
 
 _EVIDENCE = 3.25  # standard errors
+# Misfit that the second look cannot resolve is taken to be at most this multiple of what it does resolve.
+_UNSEEN_MISFIT = 2.0
 _MOST_ROUNDS = 6
 _NEGLIGIBLE = 0.005  # of the dependence
 _DEGREES = 3
@@ -43,6 +45,11 @@ def misfit_share(
             break
         left, right = left - best.fit(left), right - best.fit(right)
     return explained
+
+
+def surely_real(share: float) -> float:
+    """The share of a dependence that stands, once `share` of it was found to be misfit."""
+    return max(1 - (1 + _UNSEEN_MISFIT) * share, 0)
 
 
 def _shared_in_products(space: Workspace, given: Sequence[Hashable], left: np.ndarray, right: np.ndarray) -> Shared:

@@ -51,10 +51,13 @@ def screen(space: Workspace, claims: Sequence[Statement], records: np.ndarray) -
     slots = {name: slot for slot, name in enumerate(space.table.columns) if _is_narrow(space, name)}
     for hub, given, members, partners in _stars(claims, slots):
         sums = _against_all(space, hub, given, slots, np.array(partners))
-        answers = {} if sums is None else _answers(sums)
+        if sums is None:
+            continue
+        answers = _answers(sums)
+        settled = answers["p_value"] > _UNREMARKABLE
+        places = np.array(members)[settled]
         for field, values in answers.items():
-            settled = answers["p_value"] > _UNREMARKABLE
-            records[field][np.array(members)[settled]] = values[settled]
+            records[field][places] = values[settled]
 
 
 def _is_narrow(space: Workspace, name: Hashable) -> bool:

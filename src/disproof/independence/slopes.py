@@ -232,8 +232,7 @@ def _varying_clusters(table: Table, name: Hashable) -> np.ndarray:
 
 
 def _unit(column: Column) -> float:
-    """The standard deviation, found without squaring the caller's numbers. 1 for a constant."""
-    return 1.0 if column.constant else float(np.ptp(column.values) / np.ptp(column.standardised()))
+    return 1.0 if column.constant else column.spread
 
 
 def _partial_out(space: Workspace, block: np.ndarray, given: Given, linear: bool) -> tuple[np.ndarray, int]:

@@ -65,6 +65,11 @@ class Column:
         values /= np.sqrt(values @ values / len(values))
         return values
 
+    @cached_property
+    def spread(self) -> float:
+        """The standard deviation, from ranges, because squares overflow or vanish in extreme units. Needs no gaps."""
+        return 0.0 if self.constant else float(np.ptp(self.values) / np.ptp(self.standardised()))
+
     def take(self, rows: np.ndarray | slice) -> Column:
         """The column on some rows, without the levels that those lack."""
         values = self.values[rows]

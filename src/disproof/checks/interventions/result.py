@@ -145,6 +145,6 @@ class InterventionTest(CheckResult):
         advice = f"question the arrows into {worst.node}, and whether {worst.regime} acted only on its targets"
         return "\n".join([
             f"Rejected: {regimes} did not go as the graph predicts{evidence}.",
-            *indented([failure.describe() for failure in self.failures], "failures"),
+            *indented(self.failures, "failures", text=Prediction.describe),
             next_step(advice, max(failure.effect_size for failure in self.failures), self.tolerance),
         ])  # fmt: skip
