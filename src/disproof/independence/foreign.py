@@ -64,7 +64,7 @@ class _ForeignTest(IndependenceTest):
         table, (x, y, given) = space.table, claim
         columns, kept = [table.columns[name] for name in (x, y, *given)], np.ones(space.n_rows, bool)
         if table.clusters is not None and self._counts(columns[:2]):
-            columns.append(Column("cluster", table.clusters * 1.0, tuple(range(table.clusters[-1] + 1))))
+            columns.append(Column("cluster", table.clusters * 1.0, tuple(range(table.design.n_clusters))))
         elif table.clusters is not None:
             block = np.array([column.standardised() for column in columns[:2]])
             contrasts, kept = _within_clusters(partial_out(space, block, given, targets=(x, y))[0], table.clusters)

@@ -10,6 +10,7 @@ from scipy import linalg, sparse
 
 from disproof.mechanisms.group_design import MANY_GROUPS, GroupDesign
 from disproof.regression import joint_cells
+from disproof.table import intersection
 from disproof.variance import ClusterNoise, RowNoise, SerialNoise, drifts
 
 MOST_ENTRIES = 2_000_000
@@ -123,8 +124,8 @@ class GroupNoise:
         design = self.design
         cells = joint_cells(design.space, design.within, slice(None))
         if (clusters := design.space.table.clusters) is not None:
-            cells = cells * (clusters[-1] + 1) + clusters
-        return np.unique(cells * (design.groups.max() + 1) + design.groups, return_inverse=True)[1]
+            cells = intersection(cells, clusters)
+        return intersection(cells, design.groups)
 
     def _series(self, rows: np.ndarray | slice) -> SerialNoise:
         design = self.design

@@ -111,6 +111,11 @@ class Design:
         return self.serial and self.kind != "batches"
 
     @property
+    def n_clusters(self) -> int:
+        """How many `clusters` there are; 0 without any."""
+        return 0 if self.clusters is None else int(self.clusters[-1]) + 1
+
+    @property
     def unconfirmed(self) -> tuple[np.ndarray, ...]:
         """The groupings that nobody declared, whose offsets may therefore hold a common cause."""
         return () if self.clusters is None else self.groupings if self.found else self.groupings[: self.dates_found]

@@ -13,17 +13,17 @@ from disproof.table.lag_names import lag_of
 
 # Combinations of groupings get a mean each if they hold this many rows on average.
 _ROWS_PER_CELL = 3
-LONG_CLUSTER = 30
+_LONG_CLUSTER = 30
 
 
-def are_long(clusters: np.ndarray) -> bool:
-    """Whether these clusters, counted from 0 and in order, average at least `LONG_CLUSTER` rows."""
-    return bool(len(clusters) >= LONG_CLUSTER * (clusters[-1] + 1))
+def are_long(groups: np.ndarray) -> bool:
+    """Whether these groups, counted from 0, average at least `_LONG_CLUSTER` rows."""
+    return bool(len(groups) >= _LONG_CLUSTER * (groups.max() + 1))
 
 
 def centres_safely(names: Iterable[Hashable], groupings: Sequence[np.ndarray]) -> bool:
     """Centring lagged columns within a unit biases them by about one over its rows (Nickell 1981)."""
-    return len(groupings[0]) >= LONG_CLUSTER * max(map(np.max, groupings)) or not any(lag_of(name)[1] for name in names)
+    return not any(lag_of(name)[1] for name in names) or all(are_long(renumbered(codes)) for codes in groupings)
 
 
 def arrange(design: Design, groupings: Sequence[np.ndarray], *, centred: bool = True) -> tuple[np.ndarray, Design]:

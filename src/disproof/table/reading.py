@@ -200,7 +200,7 @@ def _design_notes(
         notes.append(_note("groups_found", groups=groups, columns=names, count=count))
     elif design.clusters is not None:
         names = tuple(column.name for column in groupings)
-        notes.append(_note("within_clusters", count=int(design.clusters[-1]) + 1, columns=names))
+        notes.append(_note("within_clusters", count=design.n_clusters, columns=names))
         if design.dates_found:
             count, column = int(design.groupings[0].max()) + 1, design.columns[-1]
             notes.append(_note("groups_found", groups=f"the groups of {column!r}", columns=(column,), count=count))

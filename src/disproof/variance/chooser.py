@@ -79,7 +79,7 @@ def standard_error(
     covariance, dof = covariance_of(table, influence[None], fitted=max(fitted - between, 0), information=regressor**2)
     variance = covariance[0, 0]
     if between and table.clusters is not None and not is_series(table):
-        count = int(table.clusters[-1])
+        count = table.design.n_clusters - 1
         variance, dof = variance * count / (count - between), min(dof, count - between)
     return float(np.sqrt(variance)), dof
 

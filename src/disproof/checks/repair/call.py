@@ -197,7 +197,7 @@ def _split(engine: Engine) -> tuple[Engine, Engine]:
     if engine.table.n_rows * (1 - _SEARCH_SHARE) < _LEAST_HELD_OUT:
         return engine, engine
     first, second = (engine.table.take(rows) for rows in split_rows(engine.table, _SEARCH_SHARE, engine.options.seed))
-    if second.clusters is not None and not second.timed and second.clusters[-1] + 1 < MIN_CLUSTERS:
+    if not second.timed and 0 < second.design.n_clusters < MIN_CLUSTERS:
         return engine, engine
     return engine.on(first), engine.on(second)
 

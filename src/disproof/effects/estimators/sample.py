@@ -218,17 +218,16 @@ class Sample:
     @property
     def n_units(self) -> int:
         """The rows, or the clusters where those are compared."""
-        clusters = self.rows.clusters
-        return int(clusters[-1]) + 1 if clusters is not None and self._cluster_terms else self.rows.n_rows
+        n_clusters = self.rows.design.n_clusters
+        return n_clusters if n_clusters and self._cluster_terms else self.rows.n_rows
 
     def error(self, influence: np.ndarray, row_weights: np.ndarray, terms: int) -> tuple[float, float]:
         """The standard error of a sum that weighs the outcomes by `row_weights`, and its degrees of freedom."""
-        clusters, means = self.rows.clusters, 1
-        if clusters is not None and not self.between_clusters:
-            means = int(clusters[-1]) + 1
+        n_clusters = self.rows.design.n_clusters
+        means = n_clusters if n_clusters and not self.between_clusters else 1
         between = max(self._cluster_terms, 0)
         between += min(terms - 1, between - 1) if between else 0
-        if clusters is not None and between >= clusters[-1] > 0 < between:
+        if between >= n_clusters - 1 > 0:
             raise NoEstimateError("few_clusters", "there are too few clusters to compare, for this adjustment")
         fitted = self.rows.n_rows - self.residual_dof + terms - means
         error, dof = standard_error(self.rows, influence, row_weights, fitted=fitted, between=between)

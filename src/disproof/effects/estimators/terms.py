@@ -47,11 +47,10 @@ def affordable_terms(space: Workspace, rows: Table, terms: Terms) -> Terms:
     """Where clusters are compared, a number measured once for each passes for their code, and would leave nothing."""
 
     def uses_up_clusters(term: Term) -> bool:
-        assert rows.clusters is not None
         if any(len(varying_clusters(rows, name)) for name in columns_of(term)):
             return False
         size = term.cells(space, 0)[1] if isinstance(term, Partition) else len(term.functions(space, 0))
-        return bool(size * _CLUSTERS_PER_FUNCTION > rows.clusters[-1])
+        return size * _CLUSTERS_PER_FUNCTION >= rows.design.n_clusters
 
     return frozenset(term for term in terms if not uses_up_clusters(term))
 

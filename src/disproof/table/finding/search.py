@@ -35,7 +35,7 @@ from disproof.table.finding.scores import runs_of, scores_of, spread_sample, wit
 from disproof.table.finding.sorting import could_be_sorted, later_keys, serial_beyond, sort_keys
 from disproof.table.finding.steps import batches_between_steps
 from disproof.table.frames import words_of
-from disproof.table.ordering import LONG_CLUSTER, are_long, arrange, centres_safely, in_time
+from disproof.table.ordering import are_long, arrange, centres_safely, in_time
 
 MOST_COLUMNS = 40
 # Cycles of these lengths are taken for time; other periods for the units of a panel.
@@ -146,17 +146,13 @@ class Search:
         if clock is not None:
             order, design = arrange(replace(design, clock=clock.values), codes)
         moving: tuple[Hashable, ...] = ()
-        if (
-            self._n_rows >= LONG_CLUSTER * count
-            and np.sort(autocorrelations(rest[:, order], LAGS).max(axis=1))[-self._needed] > FAINT
-        ):
+        if are_long(units) and np.sort(autocorrelations(rest[:, order], LAGS).max(axis=1))[-self._needed] > FAINT:
             moving = serial_within_clusters([column.take(order) for column in self._nodes], design.take(order))
         if not centres_safely([column.name for column in self._all_nodes], codes):
             design = replace(design, clusters=None)
         if moving or clock is not None or any(in_turn(own) for own in codes):
             return Found(replace(design, kind="panel", serial=bool(moving)), order, moving)
-        long = in_blocks(units) and self._n_rows >= LONG_CLUSTER * count
-        return Found(replace(design, kind="batches" if long else "clusters"), order)
+        return Found(replace(design, kind="batches" if in_blocks(units) and are_long(units) else "clusters"), order)
 
     def _clock_within(self, units: np.ndarray, order: np.ndarray) -> Column | None:
         """A clock that the `units` share, on which each has one row at a time."""
