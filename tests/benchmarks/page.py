@@ -4,35 +4,31 @@ import json
 import re
 from collections import Counter
 
+from benchmarks.headlines import bare, tables
 from support import ROOT
 
-FIRST = ("false_alarms", "power", "real_data")
-# For the top of the page and the README: the wording, the study, and how the figure's name starts.
-HEADLINES = (
-    ("True graphs rejected, over seven families of data", "false_alarms", "All seven"),
-    ("A faint omitted arrow found: linear data", "power", "linear"),
-    ("A faint omitted arrow found: curved, mixed data", "power", "mixed"),
-    ("Speed-up over dowhy's `falsify_graph`, both at their defaults", "hosts_speed", "Five nodes"),
-    ("Speed-up over causal-learn's `rcit`, one test", "hosts_speed", "One call: rcit"),
-    ("Speed-up over causal-learn's KCI, one claim", "fits_speed", "wiggle"),
-)
+FIRST = ("false_alarms", "power", "real_data", "peers")
 OPENING = """# Scoreboard
 
-Every measured figure, misses included. This page is generated; to measure again, run
+A false alarm rejects a true graph. Power is the share of wrong graphs that are rejected. Coverage is the share of
+intervals that hold the true effect. [Every study](#how-to-read-and-rerun-the-studies) follows, with its method."""
+RERUNNING = """## How to read and rerun the studies
+
+Rates are at α = 0.05, on seeds that set no constant, with 95% Wilson intervals. A *world* is one random graph with a
+table drawn from it. Times are wall-clock medians with their range, and ratios compare calls within one run.
+
+This page is generated. To measure again, run
 
 ```console
 pip install ".[test,benchmarks]"
 python tests/benchmarks/scoreboard.py
 ```
 
-Add `--quick` for a short run that only prints, or name some studies. Outside data are read from
-`../shared`. Rates are at α = 0.05, on seeds that set no constant, with 95% Wilson intervals.
-Times are wall-clock medians with their range, and ratios compare calls within one run.
-"""
+Add `--quick` for a short run that only prints, or name some studies. Outside data are read from `../shared`."""
 
 
 def _row(figure):
-    verdict = {True: "met", False: "**missed**", None: ""}[figure["met"]]
+    verdict = {True: "met", False: f"**missed** {figure['cause']}".strip(), None: ""}[figure["met"]]
     cells = (
         figure["what"],
         figure["value"],
@@ -43,45 +39,44 @@ def _row(figure):
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
-def write(results):
+def _misses(studies):
+    """One line for each study with a miss. The causes stand in the study's own table."""
+    judged = [figure["met"] for study in studies.values() for figure in study["figures"] if figure["met"] is not None]
+    lines = ["## Missed targets", "", f"{sum(judged)} of {len(judged)} targets are met.", ""]
+    for study in studies.values():
+        missed = [figure for figure in study["figures"] if figure["met"] is False]
+        words = [f"{miss['what']}, **{bare(miss['value'])}** ({miss['target']})" for miss in missed]
+        anchor = re.sub(r"\s+", "-", re.sub(r"[^\w\s-]", "", study["title"].lower()))
+        lines += [f"- [{study['title']}](#{anchor}): {'; '.join(words)}."] if words else []
+    return "\n".join(lines)
+
+
+def _section(name, study, usual):
+    elsewhere = "" if study["environment"] == usual else f" Measured with {study['environment']}."
+    table = ["| Figure | Measured | Runs | Target | |", "|---|---|---|---|---|", *map(_row, study["figures"])]
+    run = f"Study `{name}`, {study['seconds']} s.{elsewhere}"
+    return "\n\n".join([f"## {study['title']}", study["method"], run, "\n".join(table)])
+
+
+def read(results):
     names = sorted((path.stem for path in results.glob("*.json")), key=lambda name: ((*FIRST, name).index(name), name))
-    studies = {name: json.loads((results / f"{name}.json").read_text(encoding="utf-8")) for name in names}
-    usual = Counter(study["environment"] for study in studies.values()).most_common(1)[0][0]
-    judged = [figure for study in studies.values() for figure in study["figures"] if figure["met"] is not None]
-    missed = [figure for figure in judged if not figure["met"]]
-    lines = [OPENING, f"Measured with {usual}.", "", "## In brief", "", *_headlines(studies), "", "## Misses", ""]
-    lines += [f"{len(judged) - len(missed)} of {len(judged)} targets are met.", ""]
-    lines += [f"- {miss['what']}: {miss['value']}; target {miss['target']}. {miss['cause']}".strip() for miss in missed]
-    if absent := sorted({path.stem for path in (results.parent / "studies").glob("[!_]*.py")} - set(studies)):
-        lines += ["", f"Studies without figures here: {', '.join(f'`{name}`' for name in absent)}."]
-    for name, study in studies.items():
-        elsewhere = "" if study["environment"] == usual else f" Measured with {study['environment']}."
-        lines += [
-            "",
-            f"## {study['title']}",
-            "",
-            study["method"],
-            "",
-            f"Study `{name}`, {study['seconds']} s.{elsewhere}",
-        ]
-        lines += ["", "| Figure | Measured | Runs | Target | |", "|---|---|---|---|---|", *map(_row, study["figures"])]
-    (ROOT / "docs" / "scoreboard.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
-    _write_headlines(studies)
+    return {name: json.loads((results / f"{name}.json").read_text(encoding="utf-8")) for name in names}
 
 
-def _headlines(studies):
-    rows = ["| Figure | Measured |", "|---|---|"]
-    for words, name, start in HEADLINES:
-        figures = [
-            figure for figure in studies.get(name, {"figures": []})["figures"] if figure["what"].startswith(start)
-        ]
-        rows += [f"| {words} | {figure['value'].split(' (')[0]} |" for figure in figures[:1]]
-    return rows
+def text(studies, known):
+    """The page for the `studies` that have figures, of those `known`."""
+    parts = [OPENING, tables(studies), _misses(studies), RERUNNING]
+    usual = Counter(study["environment"] for study in studies.values()).most_common(1)
+    parts += [f"Measured with {environment}." for environment, _ in usual]
+    if absent := sorted(set(known) - set(studies)):
+        parts.append(f"Studies without figures here: {', '.join(f'`{name}`' for name in absent)}.")
+    return "\n\n".join([*parts, *(_section(name, study, usual[0][0]) for name, study in studies.items())]) + "\n"
 
 
-def _write_headlines(studies):
-    readme, block = ROOT / "README.md", "\n".join(["<!-- figures -->", *_headlines(studies), "<!-- /figures -->"])
-    text = re.sub(
-        r"<!-- figures -->.*<!-- /figures -->", lambda _: block, readme.read_text(encoding="utf-8"), flags=re.S
-    )
-    readme.write_text(text, encoding="utf-8")
+def write(results):
+    studies, known = read(results), [path.stem for path in (results.parent / "studies").glob("[!_]*.py")]
+    (ROOT / "docs" / "scoreboard.md").write_text(text(studies, known), encoding="utf-8")
+    readme, block = ROOT / "README.md", f"<!-- figures -->\n{tables(studies, short=True)}\n<!-- /figures -->"
+    words = readme.read_text(encoding="utf-8")
+    words = re.sub(r"<!-- figures -->.*<!-- /figures -->", lambda _: block, words, flags=re.S)
+    readme.write_text(words, encoding="utf-8")
