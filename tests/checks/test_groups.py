@@ -8,7 +8,7 @@ from support import shared_path
 
 from disproof import as_graph, test_interventions, test_invariance
 from disproof.datasets import ore_plant
-from disproof.mechanisms import group_noise
+from disproof.groups import group_noise
 
 EVENT = {"regime": "event", "baseline": "normal"}
 LOOP = as_graph(ordinary.THERMOSTAT, kind="cyclic")

@@ -8,8 +8,8 @@ import pytest
 from support import is_d_separator
 
 from disproof import Graph
+from disproof.checks.changes.invariant_sets import InvariantSets, shifting_nodes
 from disproof.checks.interventions.orientation import open_edges
-from disproof.checks.invariant_sets import InvariantSets, shifting_nodes
 
 NODES = list("abcdefg")
 

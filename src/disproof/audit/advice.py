@@ -102,13 +102,9 @@ def _sensitivity(results: Results) -> Iterator[Note]:
 
 
 def _feedback(traces: Sequence[Trace]) -> Iterator[Note]:
-    found = [trace.nodes for trace in traces if is_feedback(trace)]
+    found = [trace.nodes for trace in traces if trace.is_feedback]
     if arrows := tuple(say("arrow", x=measured, y=lever) for lever, measured in found):
         yield say("feedback", arrows=arrows)
-
-
-def is_feedback(trace: Trace) -> bool:
-    return getattr(trace.evidence, "code", "") in ("feedback", "controllers_law")
 
 
 def _repairs(results: Results, faults: Sequence[Fault], leads: Sequence[Trace]) -> Iterator[Note]:
@@ -145,7 +141,7 @@ def _for_the_graph(case: Case, findings: Sequence[Finding], faults: Sequence[Fau
         return step
     if case.study.graph.problems or (faults and faults[0].check == "knowledge"):
         return say("mend graph")
-    if any(map(is_feedback, leads)):
+    if any(lead.is_feedback for lead in leads):
         return say("draw feedback")
     for lead in leads:
         return say(lead.kind, nodes=lead.nodes)

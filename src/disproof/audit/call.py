@@ -16,8 +16,9 @@ from disproof.audit.registry import find_faults, run_checks
 from disproof.audit.result import Audit
 from disproof.audit.rows import on_rows, ordinary_rows, with_graph, with_labels, with_real_given
 from disproof.audit.sentences import say
-from disproof.checks import Search, Targets, check_level, open_grouped, read_targets, read_traces, rows_with
+from disproof.checks import Search, open_grouped, read_traces
 from disproof.graphs import Node
+from disproof.groups import Targets, check_level, read_targets, rows_with
 from disproof.knowledge import check_knowledge
 from disproof.options import Options, Seed
 from disproof.results import decide

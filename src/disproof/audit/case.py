@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from disproof.adapters import Graph
 from disproof.audit.rows import with_common_causes, with_graph
-from disproof.checks import Search, Targets
+from disproof.checks import Search
 from disproof.graphs import Node
+from disproof.groups import Targets
 from disproof.knowledge import Knowledge
 from disproof.study import Study
 

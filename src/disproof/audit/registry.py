@@ -24,10 +24,10 @@ from disproof.checks import (
     check_pairs,
     claims_to_test,
     find_repair,
-    levels_of,
     listed_constraints,
     test_holdout,
 )
+from disproof.groups import levels_of
 from disproof.notes import Note
 from disproof.obstacles import Unanswerable
 from disproof.results import Result

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from disproof.adapters import Graph
-from disproof.audit.advice import Advice, is_feedback
+from disproof.audit.advice import Advice
 from disproof.audit.case import NotRun, Query
 from disproof.audit.decision import Answer
 from disproof.audit.effect import deciding_response
@@ -167,7 +167,7 @@ class Audit(CheckResult):
         """The `traces` in words, each with every possibility that it leaves open. `advice` names the feedback."""
         readings = defaultdict(list)
         for trace in self.traces:
-            if not is_feedback(trace):
+            if not trace.is_feedback:
                 readings[trace.evidence].append(trace.possibility)
         return [
             say("clue", evidence=evidence, possibilities=reduce(lambda a, b: say("or", first=a, second=b), own))

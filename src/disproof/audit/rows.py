@@ -15,7 +15,8 @@ import numpy as np
 
 from disproof.adapters import Graph
 from disproof.audit.sentences import say
-from disproof.checks import GraphTest, PairsTest, Repair, rows_with
+from disproof.checks import GraphTest, PairsTest, Repair
+from disproof.groups import rows_with
 from disproof.independence import CausalLearnTest, Engine, Outcomes
 from disproof.notes import Note
 from disproof.study import Study

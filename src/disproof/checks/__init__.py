@@ -1,15 +1,15 @@
 """Is the graph wrong, and where? One module per question."""
 
 from disproof.checks.blanket import BlanketTest, test_blanket
-from disproof.checks.changes import aspect_text
+from disproof.checks.changes.decision import aspect_text
+from disproof.checks.changes.labels import label_environments, open_grouped
 from disproof.checks.compare import GraphComparison, compare
 from disproof.checks.constraints import ConstraintTest, test_constraints
 from disproof.checks.constraints.call import check_constraints, listed_constraints
 from disproof.checks.directions import Directions, check_directions, test_directions
 from disproof.checks.evidence.delays import claims_to_test
 from disproof.checks.graph_test import GraphTest, check_graph, test_graph
-from disproof.checks.groupings import label_environments, open_grouped
-from disproof.checks.holdout import STEADY, HoldoutTest, test_holdout
+from disproof.checks.holdout import STEADY, HoldoutTest, Search, test_holdout
 from disproof.checks.implications import Implication, untested_notes
 from disproof.checks.interventions import InterventionTest, Prediction, Shift, check_interventions, test_interventions
 from disproof.checks.invariance import Comparison, InvarianceTest, Slope, check_invariance, test_invariance
@@ -17,9 +17,7 @@ from disproof.checks.mechanisms import MechanismTest, test_mechanisms
 from disproof.checks.pairs import PairImplication, PairsTest, check_pairs, test_pairs
 from disproof.checks.phrases import beyond_text
 from disproof.checks.repair import Edit, Repair, find_repair, repair
-from disproof.checks.searches import Search
-from disproof.checks.traces import Trace, read_traces, trace_notes
-from disproof.mechanisms import Targets, check_level, levels_of, read_targets, rows_with
+from disproof.checks.traces import Trace, read_traces
 
 __all__ = [
     "STEADY",
@@ -42,7 +40,6 @@ __all__ = [
     "Search",
     "Shift",
     "Slope",
-    "Targets",
     "Trace",
     "aspect_text",
     "beyond_text",
@@ -51,19 +48,15 @@ __all__ = [
     "check_graph",
     "check_interventions",
     "check_invariance",
-    "check_level",
     "check_pairs",
     "claims_to_test",
     "compare",
     "find_repair",
     "label_environments",
-    "levels_of",
     "listed_constraints",
     "open_grouped",
-    "read_targets",
     "read_traces",
     "repair",
-    "rows_with",
     "test_blanket",
     "test_constraints",
     "test_directions",
@@ -73,6 +66,5 @@ __all__ = [
     "test_invariance",
     "test_mechanisms",
     "test_pairs",
-    "trace_notes",
     "untested_notes",
 ]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from disproof.graphs import Node, node_order
-from disproof.mechanisms import check_level, read_targets, rows_with
+from disproof.groups import check_level, read_targets, rows_with
 from disproof.notes import Note
 from disproof.obstacles import Unanswerable
 from disproof.options import Options, check_choice, check_number

@@ -19,7 +19,7 @@ from disproof.wording import counted, listing
 
 _Graph = TypeVar("_Graph", bound="GraphValue")
 _EDGES_SHOWN = 30
-_PARTS = ("nodes", "edges", "kind", "latent", "selection", "covariates")
+GRAPH_PARTS = ("nodes", "edges", "kind", "latent", "selection", "covariates")
 
 
 class GraphValue:
@@ -98,7 +98,7 @@ class GraphValue:
         raise AttributeError("A graph is immutable.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        rebuild = partial(type(self), **{name: getattr(self, name) for name in _PARTS[2:]})
+        rebuild = partial(type(self), **{name: getattr(self, name) for name in GRAPH_PARTS[2:]})
         return rebuild, (self.nodes, self.edges)
 
     @cached_property
@@ -146,7 +146,7 @@ class GraphValue:
 
     def replace(self: _Graph, **changes: Any) -> _Graph:
         """A copy with other `nodes`, `edges` or any option; `kind=None` infers the kind anew."""
-        current = {name: getattr(self, name) for name in _PARTS}
+        current = {name: getattr(self, name) for name in GRAPH_PARTS}
         if self.loops and changes.get("kind", self.kind) is None:
             del changes["kind"]  # no marks say that a loop is meant
         return type(self)(**{**current, **changes})

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from disproof.wording import listing
 
 Node = Hashable
+Pair = tuple[Node, Node]
 _AnyNode = TypeVar("_AnyNode", bound=Hashable)
 
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from disproof.checks.changes import doubt_notes, method_notes, rank, reason_notes
-from disproof.checks.groupings import label_nodes, open_grouped
+from disproof.checks.changes.decision import doubt_notes, method_notes, rank, reason_notes
+from disproof.checks.changes.delayed_inputs import lagging_arrows
+from disproof.checks.changes.labels import label_nodes, open_grouped
 from disproof.checks.interventions.orientation import settle
 from disproof.checks.interventions.regimes import Experiments, Tested
 from disproof.checks.interventions.result import InterventionTest, Prediction, Shift
-from disproof.checks.responses import lagging_arrows
 from disproof.checks.traces import read_traces, with_traces
 from disproof.graphs import node_order
-from disproof.mechanisms import check_level, levels_of, read_targets, rows_with
+from disproof.groups import check_level, levels_of, read_targets, rows_with
 from disproof.notes import Note
 from disproof.options import Options, Seed
 from disproof.parallel import spread

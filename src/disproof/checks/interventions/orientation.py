@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from disproof.adapters import Graph
-from disproof.checks.invariant_sets import InvariantSets
+from disproof.checks.changes.invariant_sets import InvariantSets
 from disproof.independence import holm
 from disproof.notes import Note
 from disproof.regression import Given

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from disproof.adapters import Graph
-from disproof.checks.changes import NO_INVARIANT_SET
+from disproof.checks.changes.decision import NO_INVARIANT_SET
+from disproof.checks.changes.delayed_inputs import Responses
+from disproof.checks.changes.invariant_sets import InvariantSets
 from disproof.checks.interventions.orientation import Settled, open_edges
 from disproof.checks.interventions.result import Role, Rule, Shift
-from disproof.checks.invariant_sets import InvariantSets
-from disproof.checks.responses import Responses
 from disproof.graphs import node_order
+from disproof.groups import GroupComparison, GroupTest, Request, levels_of, rows_with
 from disproof.independence import is_log, precedence
-from disproof.mechanisms import GroupComparison, GroupTest, Request, levels_of, rows_with
 from disproof.notes import Note
 from disproof.options import Options
 from disproof.regression import Given, Workspace

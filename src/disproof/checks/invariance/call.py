@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from disproof.adapters import Graph
-from disproof.checks.changes import NO_INVARIANT_SET, doubt_notes, method_notes, rank, reason_notes
-from disproof.checks.groupings import MAX_ENVIRONMENTS, label_nodes, open_grouped
+from disproof.checks.changes.decision import NO_INVARIANT_SET, doubt_notes, method_notes, rank, reason_notes
+from disproof.checks.changes.delayed_inputs import Responses, lagging_arrows
+from disproof.checks.changes.invariant_sets import InvariantSets, shifting_nodes
+from disproof.checks.changes.labels import MAX_ENVIRONMENTS, label_nodes, open_grouped
 from disproof.checks.invariance.result import Comparison, InvarianceTest, Slope
-from disproof.checks.invariant_sets import InvariantSets, shifting_nodes
-from disproof.checks.responses import Responses, lagging_arrows
 from disproof.checks.traces import read_traces, with_traces
 from disproof.graphs import node_order
-from disproof.mechanisms import (
+from disproof.groups import (
     LEAST_GROUP_ROWS,
     GroupComparison,
     GroupFit,

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from disproof.adapters import Graph
-from disproof.checks.changes import aspect_text, next_step
+from disproof.checks.changes.decision import aspect_text, next_step
 from disproof.checks.phrases import SHOWN, beyond_text
 from disproof.graphs import node_order
-from disproof.mechanisms import Aspect, Interval
+from disproof.groups import Aspect, Interval
 from disproof.regression import Given
 from disproof.results import CheckResult, Verdict
 from disproof.table import Rows

@@ -21,7 +21,7 @@ from disproof.effects.estimators.instrument import WEAK, two_stage
 from disproof.effects.estimators.sample import NoEstimateError, draw
 from disproof.effects.question import Question
 from disproof.graphs import Node
-from disproof.mechanisms import rows_with
+from disproof.groups import rows_with
 from disproof.notes import Note
 
 _EVIDENCE = 0.01

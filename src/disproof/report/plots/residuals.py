@@ -12,8 +12,8 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from disproof.checks import GraphTest, HoldoutTest, PairsTest, label_environments
 from disproof.graphs import node_order
+from disproof.groups import rows_with
 from disproof.independence import TEST_NAMES, in_time, left_in_time, resolve_test, space_for
-from disproof.mechanisms import rows_with
 from disproof.notes import Note
 from disproof.options import Options
 from disproof.parallel import single_threaded

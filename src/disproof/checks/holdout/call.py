@@ -1,29 +1,27 @@
-"""Do a search's missing arrows hold on rows that it never saw, and do its edges recur?"""
+"""The public call: split the rows, search on one part, and test on the other."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from disproof.adapters import default_names
-from disproof.checks.graph_test import GraphTest, check_graph
-from disproof.checks.implications import Implication, pairs_text
-from disproof.checks.searches import EdgeStability, Search, edge_stability, run_search, search_again
+from disproof.checks.graph_test import check_graph
+from disproof.checks.holdout.result import HoldoutTest
+from disproof.checks.holdout.searches import Search, edge_stability, run_search, search_again
 from disproof.checks.traces import read_traces, with_traces
 from disproof.independence import Engine
 from disproof.notes import Note
 from disproof.options import Options, Seed, check_count, check_share
-from disproof.results import CheckResult, Verdict, plain
 from disproof.study import open_study
 from disproof.table import (
     MIN_ROWS,
     Origin,
-    Rows,
     Table,
     as_frame,
     find_columns,
@@ -34,82 +32,8 @@ from disproof.table import (
 )
 from disproof.wording import counted
 
-STEADY = 0.8  # the share of resamples in which a steady edge recurs
 _SMALL_RESAMPLES = "Each resample holds {share:.0%} of the searched rows, so weak edges recur less often."
 _FAILED = "The search failed on {failures:,} of {resamples:,} resamples, first with {error}"
-
-
-@dataclass(frozen=True, repr=False)
-class HoldoutTest(CheckResult):
-    """A search's graph, tested on rows that the search never saw.
-
-    Attributes
-    ----------
-    verdict, p_value
-        Those of `graph_test`.
-    graph : object
-        What the search found, in the type that it returned.
-    graph_test : GraphTest
-        The test on the unseen rows.
-    edge_stability : tuple of EdgeStability
-        Every pair that the graph or a resample joins, the most frequent first.
-    n_search_rows, n_rows, n_resamples : int
-        The rows searched, the rows tested, and the repeated searches that finished.
-    rows : Rows
-        How `data` was read before it was split.
-    held_out : ndarray of int
-        The positions in `data` of the rows tested; none with `fresh`.
-    """
-
-    verdict: Verdict
-    p_value: float
-    alpha: float
-    graph: Any
-    graph_test: GraphTest
-    edge_stability: tuple[EdgeStability, ...]
-    n_search_rows: int
-    n_rows: int
-    n_resamples: int
-    rows: Rows
-    held_out: np.ndarray = field(compare=False)
-    notes: tuple[str, ...]
-
-    @property
-    def implications(self) -> tuple[Implication, ...]:
-        """The graph's claims on the unseen rows, worst first."""
-        return self.graph_test.implications
-
-    def to_frame(self) -> pd.DataFrame:
-        """One row for each pair in `edge_stability`. The claims are in ``graph_test.to_frame()``."""
-        return pd.DataFrame(list(self.edge_stability), columns=list(EdgeStability._fields))
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "graph": plain(self.graph_test.graph)}
-
-    def summary(self) -> str:
-        lines = [
-            f"The search saw {counted(self.n_search_rows, 'row')}; its graph was tested on {self.n_rows:,} others."
-        ]
-        drawn = [edge for edge in self.edge_stability if edge.mark]
-        if drawn:
-            steady = [edge for edge in drawn if edge.frequency >= STEADY]
-            lines.append(
-                f"{len(steady):,} of its {counted(len(drawn), 'edge')} recur in at least {STEADY:.0%} "
-                f"of {counted(self.n_resamples, 'resample')}."
-            )
-        doubts = {
-            "Edges that come and go": [edge for edge in drawn if edge.frequency < STEADY],
-            "Arrows whose direction comes and goes": [
-                edge for edge in drawn if edge.mark in ("->", "o->") and edge.forward < STEADY <= edge.frequency
-            ],
-            "Missing here, but found in most resamples": [
-                edge for edge in self.edge_stability if not edge.mark and edge.frequency > 0.5
-            ],
-        }
-        lines += [
-            f"{what}: {pairs_text([(edge.x, edge.y) for edge in edges])}." for what, edges in doubts.items() if edges
-        ]
-        return "\n".join([*lines, self.graph_test.summary()])
 
 
 def test_holdout(

@@ -1,4 +1,4 @@
-"""What the checks across groups of rows share: one decision, the ranking, and the notes."""
+"""One decision on all the comparisons of groups, their ranking, and the notes."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ import numpy as np
 
 from disproof.checks.implications import TRIVIAL
 from disproof.checks.phrases import invalid_notes
+from disproof.groups import GroupTest
 from disproof.independence import holm
-from disproof.mechanisms import GroupTest
 from disproof.notes import Note
 from disproof.study import Study
 

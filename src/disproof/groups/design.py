@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg, sparse
 
-from disproof.mechanisms.group_terms import group_terms, readings
+from disproof.groups.terms import group_terms, readings
 from disproof.regression import (
     Given,
     Projection,

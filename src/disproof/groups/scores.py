@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from disproof.groups.design import GroupDesign
+from disproof.groups.noise import GroupNoise
+from disproof.groups.quasi_differenced import quasi_differenced_slopes
+from disproof.groups.terms import Aspect, readings
 from disproof.independence import cauchy, p_exceeding
-from disproof.mechanisms.group_design import GroupDesign
-from disproof.mechanisms.group_noise import GroupNoise
-from disproof.mechanisms.group_terms import Aspect, readings
-from disproof.mechanisms.quasi_differenced import quasi_differenced_slopes
 from disproof.notes import Note
 from disproof.obstacles import Obstacle
 from disproof.regression import DETERMINED, SURVEY, clipped_noise, misfit_share

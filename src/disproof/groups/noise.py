@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg, sparse
 
-from disproof.mechanisms.group_design import MANY_GROUPS, GroupDesign
+from disproof.groups.design import MANY_GROUPS, GroupDesign
 from disproof.regression import joint_cells
 from disproof.table import intersection
 from disproof.variance import ClusterNoise, RowNoise, SerialNoise, drifts

@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
-from disproof.mechanisms.group_design import GroupDesign
-from disproof.mechanisms.group_estimates import Estimate, GroupFit, estimates, group_fits
-from disproof.mechanisms.group_scores import GroupTest, score_tests
-from disproof.mechanisms.group_terms import readings
+from disproof.groups.design import GroupDesign
+from disproof.groups.estimates import Estimate, GroupFit, estimates, group_fits
+from disproof.groups.scores import GroupTest, score_tests
+from disproof.groups.terms import readings
 from disproof.notes import Note
 from disproof.parallel import single_threaded
 from disproof.regression import Given, Workspace, flexible_fit, grown_terms, linear_fit

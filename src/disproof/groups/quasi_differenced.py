@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import linalg
 
-from disproof.mechanisms.group_noise import MOST_ENTRIES, GroupNoise
+from disproof.groups.noise import MOST_ENTRIES, GroupNoise
 from disproof.variance import SerialNoise, accumulated
 
 _LEAST_MEMORY = 0.5

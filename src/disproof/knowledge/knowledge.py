@@ -1,14 +1,13 @@
-"""Which arrows are impossible? What is known before any data: time order, and forbidden and required arrows."""
+"""The public class: what is known, and what that allows."""
 
 from __future__ import annotations
 
 import difflib
 import os
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count, takewhile
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
@@ -16,36 +15,19 @@ from disproof.adapters import (
     Source,
     is_default_name,
     read_background,
-    read_edge_list,
     read_graph,
     read_knowledge,
     to_background,
 )
-from disproof.graphs import MixedGraph, Node, edge_text, node_order, read_edge
+from disproof.graphs import MixedGraph, Node, Pair, node_order
+from disproof.knowledge.statements import read_arrows, read_tiers
+from disproof.knowledge.violations import Violation, arrowheads, joint_violations, plain_violations
+from disproof.knowledge.windows import Steps, at_every_step, window_steps
 from disproof.options import check_switch
-from disproof.table import lag_name, lag_of
 from disproof.wording import listing
 
 if TYPE_CHECKING:
     from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
-
-Arrow = tuple[Node, Node]
-Steps = Mapping[Node, tuple[Node, int]]
-_Graph = TypeVar("_Graph", bound=MixedGraph)
-
-
-class Violation(tuple[Node, Node]):
-    """The pair ``(cause, effect)`` of an arrow on which a graph and the knowledge disagree, with the `reason`."""
-
-    reason: str
-
-    def __new__(cls, arrow: Arrow, reason: str = "") -> Violation:
-        violation = super().__new__(cls, arrow)
-        violation.reason = reason
-        return violation
-
-    def __repr__(self) -> str:
-        return self.reason
 
 
 @dataclass(frozen=True, init=False)
@@ -78,8 +60,8 @@ class Knowledge:
     """
 
     tiers: tuple[tuple[Node, ...], ...]
-    forbidden: tuple[Arrow, ...]
-    required: tuple[Arrow, ...]
+    forbidden: tuple[Pair, ...]
+    required: tuple[Pair, ...]
     cyclic: bool = False
     _steps: Steps = field(default_factory=dict, repr=False, compare=False)
 
@@ -93,9 +75,9 @@ class Knowledge:
     ) -> None:
         check_switch("cyclic", cyclic)
         vars(self).update(
-            tiers=_read_tiers(tiers),
-            forbidden=_read_arrows("forbidden", forbidden),
-            required=_read_arrows("required", required),
+            tiers=read_tiers(tiers),
+            forbidden=read_arrows("forbidden", forbidden),
+            required=read_arrows("required", required),
             cyclic=bool(cyclic),
             _steps={},
         )
@@ -130,7 +112,7 @@ class Knowledge:
         required = self.required
         if steps:
             self.check_names(graph.nodes)
-            required = tuple(node_order({copy for arrow in required for copy in _at_every_step(arrow, steps)}))
+            required = tuple(node_order({copy for arrow in required for copy in at_every_step(arrow, steps)}))
         read = object.__new__(Knowledge)
         cyclic = self.cyclic or graph.traits.cyclic
         vars(read).update(tiers=self.tiers, forbidden=self.forbidden, required=required, cyclic=cyclic, _steps=steps)
@@ -165,7 +147,7 @@ class Knowledge:
         """
         read = self._read(graph, columns).graph
         known = self.on(read)
-        return known._plain_violations(read) or known._joint_violations(read)
+        return plain_violations(known, read) or joint_violations(known, read)
 
     def orient(self, graph: Any, *, columns: Iterable[Node] | None = None) -> Any:
         """Direct the edges of a CPDAG or PAG that the knowledge settles, and what follows from them, and no more.
@@ -189,11 +171,11 @@ class Knowledge:
         """
         source = self._read(graph, columns)
         known = self.on(source.graph)
-        if found := known._plain_violations(source.graph):
+        if found := plain_violations(known, source.graph):
             raise ValueError(f"The knowledge contradicts the graph: {listing(found, most=5)}.")
         if source.graph.traits.as_drawn:
             return source.restore(source.graph)
-        return source.restore(source.graph.orient(known.required, arrowheads=known._arrowheads(source.graph)))
+        return source.restore(source.graph.orient(known.required, arrowheads=arrowheads(known, source.graph)))
 
     def to_causallearn(self, columns: Iterable[Node] | None = None) -> BackgroundKnowledge:
         """The same statements for the ``background_knowledge=`` of causal-learn's searches.
@@ -248,11 +230,11 @@ class Knowledge:
         return {node: number for number, tier in enumerate(self.tiers) for node in tier}
 
     @cached_property
-    def _forbidden(self) -> frozenset[Arrow]:
+    def _forbidden(self) -> frozenset[Pair]:
         return frozenset(self.forbidden)
 
     @cached_property
-    def _required(self) -> frozenset[Arrow]:
+    def _required(self) -> frozenset[Pair]:
         return frozenset(self.required)
 
     def _later(self, u: Node, v: Node) -> bool:
@@ -261,7 +243,7 @@ class Knowledge:
     def _objection(self, u: Node, v: Node) -> str:
         if u in self._steps and v in self._steps and self._steps[u][1] < self._steps[v][1]:
             return "it points back in time"
-        for cause, effect in _at_every_step((u, v), self._steps):
+        for cause, effect in at_every_step((u, v), self._steps):
             if self._later(cause, effect):
                 return f"{cause} is in a later tier than {effect}"
             if (cause, effect) in self._forbidden:
@@ -289,69 +271,6 @@ class Knowledge:
         self.check_names(source.graph.nodes)
         return source
 
-    def _plain_violations(self, graph: MixedGraph) -> list[Violation]:
-        """What each edge shows by itself."""
-        found = {}
-        for u, mark, v in graph.edges:
-            if mark == "->" and not self.allows(u, v):
-                found[u, v] = f"{u} -> {v} is impossible: {self._objection(u, v)}"
-            elif mark == "--" and graph.traits.partly_directed and not (self.allows(u, v) or self.allows(v, u)):
-                found[u, v] = f"{u} -- {v} is impossible in either direction"
-        drawn = {frozenset(edge[::2]): edge for edge in sorted(graph.edges, key=lambda edge: edge[1] == "->")}
-        either_way = "--" if graph.traits.partly_directed else "o-o"
-        for u, v in self.required:
-            edge = drawn.get(frozenset((u, v)))
-            if edge is None:
-                found[u, v] = f"{u} -> {v} is required, but missing"
-            elif graph.traits.cyclic:
-                if (u, "->", v) not in graph.edges:
-                    found[u, v] = f"{u} -> {v} is required, but the graph has only {edge_text(edge)}"
-            elif edge[1] != either_way and edge not in ((u, "->", v), (u, "o->", v), (v, "o--", u), (v, "->", u)):
-                found[u, v] = f"{u} -> {v} is required, but the graph has {edge_text(edge)}"
-        return [Violation(arrow, found[arrow]) for arrow in node_order(found)]
-
-    def _joint_violations(self, graph: MixedGraph) -> list[Violation]:
-        """Open edges that could each follow the knowledge, but not all at once."""
-        heads = self._arrowheads(graph)
-        if graph.traits.as_drawn or graph.problems or _oriented(graph, self.required, heads) is not None:
-            return []
-        found = []
-        for u, v in dict.fromkeys([*self.required, *heads]):
-            oriented = _oriented(graph, [(u, v)] if self.requires(u, v) else [], [(u, v)])
-            if oriented is None:
-                reason = (
-                    f"{v} -> {u} is impossible ({self._objection(v, u)}), yet directing that edge as the knowledge "
-                    "asks makes a cycle or a collider that the graph does not have"
-                )
-                found.append(Violation((v, u), reason))
-            graph = oriented or graph
-        return found
-
-    def _arrowheads(self, graph: MixedGraph) -> list[Arrow]:
-        """Pairs (u, v) whose edge is open at v, where v cannot cause u."""
-        either_way = "--" if graph.traits.partly_directed else "o-o"
-        open_ends = [(v, u) for u, mark, v in graph.edges if mark in (either_way, "o->")]
-        open_ends += [(u, v) for u, mark, v in graph.edges if mark == either_way]
-        return [(u, v) for u, v in open_ends if not self.allows(v, u)]
-
-
-def window_steps(nodes: Sequence[Node]) -> Steps:
-    """Each node's variable and lag, if the nodes are the same variables at each of several steps, or else nothing."""
-    lags = {node: lag_of(node)[1] for node in nodes}
-    present = [node for node in nodes if not lags[node]]
-    if len(present) * (max(lags.values()) + 1) != len(nodes) or len(present) == len(nodes):
-        return {}
-    steps = {lag_name(name, lag): (name, lag) for lag in range(max(lags.values()) + 1) for name in present}
-    return steps if steps.keys() == lags.keys() else {}
-
-
-def _at_every_step(arrow: Arrow, steps: Steps) -> list[Arrow]:
-    if not all(node in steps for node in arrow):
-        return [arrow]
-    (u, u_lag), (v, v_lag) = steps[arrow[0]], steps[arrow[1]]
-    shifted = ((lag_name(u, u_lag + shift), lag_name(v, v_lag + shift)) for shift in count(-min(u_lag, v_lag)))
-    return list(takewhile(lambda copy: all(node in steps for node in copy), shifted))
-
 
 def check_knowledge(knowledge: Any, nodes: Iterable[Node]) -> Knowledge:
     """The ``knowledge=`` option, ours or causal-learn's, as a `Knowledge` about `nodes`. None states nothing."""
@@ -360,49 +279,3 @@ def check_knowledge(knowledge: Any, nodes: Iterable[Node]) -> Knowledge:
         knowledge = Knowledge() if knowledge is None else Knowledge.from_causallearn(knowledge, nodes)
     knowledge.check_names(nodes)
     return knowledge
-
-
-def _oriented(graph: _Graph, arrows: Iterable[Arrow], arrowheads: Iterable[Arrow]) -> _Graph | None:
-    try:
-        return graph.orient(arrows, arrowheads=arrowheads)
-    except ValueError:
-        return None
-
-
-def _is_collection(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, (str, bytes))
-
-
-def _read_tiers(tiers: Any) -> tuple[tuple[Node, ...], ...]:
-    tiers = () if tiers is None else tiers
-    if not _is_collection(tiers) or isinstance(tiers, (Set, Mapping)):
-        raise TypeError(f"tiers must be a list of lists of nodes, earliest first; got {tiers!r}.")
-    try:
-        read = [set(tier) if _is_collection(tier) else {tier} for tier in tiers]
-    except TypeError:
-        raise TypeError(f"Each of tiers must be a node or a flat list of nodes; got {tiers!r}.") from None
-    seen: set[Node] = set()
-    for tier in read:
-        if repeated := node_order(seen & tier):
-            raise ValueError(f"A node belongs to one tier, but tiers repeats {listing(map(repr, repeated))}.")
-        seen |= tier
-    return tuple(tuple(node_order(tier)) for tier in read if tier)
-
-
-def _read_arrows(option: str, given: Any) -> tuple[Arrow, ...]:
-    given = [given] if isinstance(given, str) else () if given is None else given
-    usage = f"{option} must be a list of arrows, such as [('a', 'b')] or ['a -> b']"
-    if not isinstance(given, Iterable):
-        raise TypeError(f"{usage}; got {given!r}.")
-    arrows = set()
-    for item in given:
-        try:
-            edges = read_edge_list([item]).edges if isinstance(item, str) else [read_edge(item)]
-        except ValueError:
-            edges = []
-        if not edges or any(mark != "->" for _, mark, _ in edges):
-            raise ValueError(f"{usage}; it holds {item!r}.")
-        arrows |= {(u, v) for u, _, v in edges}
-    if loops := node_order(u for u, v in arrows if u == v):
-        raise ValueError(f"{option} has an arrow from {loops[0]!r} to itself.")
-    return tuple(node_order(arrows))

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from disproof.mechanisms.group_design import GroupDesign
-from disproof.mechanisms.group_noise import GroupNoise
-from disproof.mechanisms.group_terms import readings
+from disproof.groups.design import GroupDesign
+from disproof.groups.noise import GroupNoise
+from disproof.groups.terms import readings
 
 Interval = tuple[float, float]
 
