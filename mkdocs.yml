@@ -45,6 +45,7 @@ nav:
       - audit.md
   - Reading results:
       - a-pass.md
+      - terms.md
       - choosing-a-test.md
       - plots.md
       - saving.md
@@ -69,4 +70,7 @@ nav:
       - datasets.md
       - scoreboard.md
       - architecture.md
+validation:
+  links:
+    anchors: warn
 exclude_docs: images/make.py

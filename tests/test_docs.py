@@ -46,3 +46,8 @@ def test_quickstart_prints_both_verdicts(capsys):
     runpy.run_path(str(ROOT / "examples" / "quickstart.py"))
     verdicts = re.findall(r"^(Rejected|Not rejected): ", capsys.readouterr().out, re.MULTILINE)
     assert verdicts == ["Not rejected", "Rejected"]
+
+
+def test_readme_links_lead_to_files():
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", (ROOT / "README.md").read_text(encoding="utf-8"))
+    assert links and [link for link in links if not (ROOT / link).exists()] == []
