@@ -5,9 +5,9 @@ from __future__ import annotations
 from string import Formatter
 from typing import Any
 
-from disproof.wording import counted, listing, number
+from disproof.wording import counted, listing, number, pairs_text
 
-_ITEMS: dict[str, Any] = {"list": str, "quoted": repr, "pairs": lambda pair: f"({pair[0]}, {pair[1]})"}
+_ITEMS: dict[str, Any] = {"list": str, "quoted": repr}
 
 
 class _Prose(Formatter):
@@ -15,6 +15,8 @@ class _Prose(Formatter):
         kind, _, detail = spec.partition(" ")
         if kind in _ITEMS:
             return listing(map(_ITEMS[kind], value), int(detail or 8))
+        if kind == "pairs":
+            return pairs_text(value, int(detail or 8))
         if kind == "number":
             return number(value, int(detail or 3))
         return counted(value, *detail.split("/")) if kind == "count" else format(value, spec)

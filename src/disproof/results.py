@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from disproof import storage
-from disproof.graphs import MixedGraph, node_order
+from disproof.graphs import GRAPH_PARTS, MixedGraph, node_order
 from disproof.wording import number
 
 if TYPE_CHECKING:
@@ -41,9 +41,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, Result):
         return value.to_dict()
     if isinstance(value, MixedGraph):
-        return {
-            key: plain(getattr(value, key)) for key in ("kind", "nodes", "edges", "latent", "selection", "covariates")
-        }
+        return {part: plain(getattr(value, part)) for part in GRAPH_PARTS}
     if isinstance(value, (np.generic, np.ndarray)):
         return plain(value.tolist())
     if isinstance(value, pd.DataFrame):

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from disproof.adapters import Graph, Source, read_graph
+from disproof.graphs import MAX_NODES
 from disproof.independence import Engine
 from disproof.options import Options
 from disproof.table import Origin, Rows, Table, column_names, read_table
-
-MAX_NODES = 2000
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
+
+SHOWN = 5
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
@@ -11,6 +14,19 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def pairs_text(pairs: Iterable[Sequence[object]], most: int = 4) -> str:
+    """ "(a, b) and (c, d)"."""
+    return listing((f"({x}, {y})" for x, y in pairs), most)
+
+
+def indented(
+    items: Sequence[Any], rest: str = "to_frame()", *, text: Callable[[Any], str] = str, most: int = SHOWN
+) -> list[str]:
+    """A line of `text` for each of the first few items, and where the `rest` are."""
+    more = [f"and {len(items) - most:,} more in {rest}"] if len(items) > most else []
+    return [f"  {line}" for line in [*map(text, items[:most]), *more]]
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

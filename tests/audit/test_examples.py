@@ -22,5 +22,5 @@ def test_ore_plant_meets_each_trap(tmp_path, capsys):
 
 def test_light_tunnel_finds_the_shared_noise(tmp_path, capsys):
     published, mended = run("light_tunnel", tmp_path, capsys).split("\n== ")[1:]
-    assert all(f"undrawn link between ir_{k} and vis_{k}" in published for k in (1, 2, 3))
+    assert all(f"missing link between ir_{k} and vis_{k}" in published for k in (1, 2, 3))
     assert "Rejected" in published and "angle_1" in mended and "By the experiment" in mended

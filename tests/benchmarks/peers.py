@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from disproof import as_graph
-from disproof.independence import combined
+from disproof.independence import simes
 
 
 def _claims(graph):
@@ -22,7 +22,7 @@ def _claims(graph):
 def _by_our_rule(p_values):
     """A claim that the peer answers with NaN is left out."""
     p_values = np.array(p_values, dtype=float)
-    return {"Simes": combined(p_values[~np.isnan(p_values)].clip(0, 1))}
+    return {"Simes": simes(p_values[~np.isnan(p_values)].clip(0, 1))}
 
 
 def _text_columns(data):

@@ -11,7 +11,7 @@ from support import shared_path
 
 from disproof import as_graph, step_response
 from disproof.datasets import ore_plant
-from disproof.effects.dynamics import all_feedback, find_feedback, static_obstacle
+from disproof.effects.dynamics import all_feedback, static_obstacle
 from disproof.effects.dynamics.grid import lay_out, on_grid
 from disproof.effects.dynamics.transfer import Fit, Model, Term
 from disproof.options import Options
@@ -143,7 +143,7 @@ def test_what_stands_in_the_way_of_a_static_effect():
 
 def test_feedback_names_the_node_that_is_read():
     _, data, _ = loops.controller_reads_a_mediator(np.random.default_rng(0))
-    found = find_feedback(open_study(["u -> level -> y"], data, Options()), "u", "y")
+    found = step_response(["u -> level -> y"], data, "u", "y").feedback
     assert [one[:3] for one in found] == [("u", "level", "lagged")]
     rooms = thermostat(np.random.default_rng(0), 0)
     assert all_feedback(open_study(as_graph(THERMOSTAT, kind="cyclic"), rooms, Options())) == ()

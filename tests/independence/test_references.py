@@ -11,7 +11,7 @@ from statsmodels.multivariate.cancorr import CanCorr
 from statsmodels.stats.multitest import multipletests
 
 from disproof import GCM
-from disproof.independence import Engine, combined, fisher_c, holm
+from disproof.independence import Engine, fisher_c, holm, simes
 from disproof.independence.combining import cauchy
 from disproof.options import Options
 from disproof.table import read_table
@@ -138,12 +138,12 @@ def test_combinations_match_scipy_and_statsmodels():
     p_values = np.random.default_rng(0).random(12) ** 3
     assert fisher_c(p_values).p_value == pytest.approx(stats.combine_pvalues(p_values).pvalue)
     assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
-    assert combined(p_values) == pytest.approx(stats.false_discovery_control(p_values).min())
+    assert simes(p_values) == pytest.approx(stats.false_discovery_control(p_values).min())
     expected = stats.cauchy.sf(stats.cauchy.isf(p_values).mean())
     assert cauchy(p_values, np.full(12, 1 / 12)) == pytest.approx(expected)
 
 
 def test_no_p_value_masks_another():
-    assert combined(np.array([1e-9, 1.0])) == 2e-9
+    assert simes(np.array([1e-9, 1.0])) == 2e-9
     assert cauchy(np.array([1e-9, 1.0]), np.array([0.5, 0.5])) < 3e-9
     assert fisher_c(np.array([0.0, 1.0])).p_value == 0

@@ -10,7 +10,7 @@ from disproof.graphs import MixedGraph
 from disproof.graphs.edges import MARKS
 from disproof.report.curves import length_of, point_along
 from disproof.report.labels import short_names
-from disproof.report.layout import END_MARKS, MOST_NODES, Layout, drawable
+from disproof.report.layout import MOST_NODES, Layout, drawable
 
 
 def random_graph(size, seed, marks=("->",), degree=3):
@@ -100,10 +100,6 @@ def test_a_graph_past_the_limit_is_refused():
     assert not drawable(graph)
     with pytest.raises(ValueError, match="201 nodes"):
         Layout(graph)
-
-
-def test_every_mark_has_its_ends():
-    assert set(END_MARKS) == set(MARKS)
 
 
 def test_a_point_along_a_curve_goes_by_length():

@@ -8,13 +8,11 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable, Literal, Optional
 
-from disproof.graphs import Edge, MixedGraph, refuse_shared_names
+from disproof.graphs import ENDS, Edge, MixedGraph, refuse_shared_names
 from disproof.notes import Note
 
 Restorer = Callable[[MixedGraph, Optional[Any]], Any]
 
-# What each mark draws at its left and right node: a tail "-", an arrowhead ">" or a circle "o".
-ENDS = {"->": "->", "<->": ">>", "--": "--", "o->": "o>", "o-o": "oo", "o--": "o-"}
 _MARKS = {ends: mark for mark, ends in ENDS.items()}
 
 _NODE_FIELDS = ("nodes", "latent", "selection", "covariates", "treatment", "outcome")

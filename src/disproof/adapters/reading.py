@@ -23,7 +23,7 @@ from disproof.adapters.other_formats import unknown_object
 from disproof.adapters.parsed_graph import ParsedGraph, Restorer, merge_opposed
 from disproof.adapters.text import parse_text, read_lines, read_text
 from disproof.adapters.text.edges import read_edge_list
-from disproof.graphs import KINDS, TRAITS, MixedGraph, refuse_shared_names
+from disproof.graphs import KINDS, TRAITS, MixedGraph, one_or_several, refuse_shared_names
 from disproof.notes import Note
 from disproof.table import as_frame, with_node_names
 
@@ -197,11 +197,7 @@ def _only(nodes: Collection[Hashable], graph: Graph) -> Hashable | None:
 
 def _named_nodes(given: Any, parsed: ParsedGraph, renaming: Renaming) -> list[Hashable]:
     """An option's nodes, whether it names one or several, and by their old names or their new ones."""
-    if given is None:
-        return []
-    single = isinstance(given, str) or not isinstance(given, Iterable)
-    if single or (isinstance(given, tuple) and given and given in parsed.nodes):
-        given = [given]
+    given = one_or_several(given, parsed.nodes)
     taken = set(renaming.values())
     return [node if not isinstance(node, Hashable) or node in taken else renaming.get(node, node) for node in given]
 

@@ -17,7 +17,7 @@ from disproof.audit.result import Audit
 from disproof.audit.rows import on_rows, ordinary_rows, with_graph, with_labels, with_real_given
 from disproof.audit.sentences import say
 from disproof.checks import Search, open_grouped, read_traces
-from disproof.graphs import Node
+from disproof.graphs import Node, one_or_several
 from disproof.groups import Targets, check_level, read_targets, rows_with
 from disproof.knowledge import check_knowledge
 from disproof.options import Options, Seed
@@ -168,21 +168,15 @@ def _read_experiments(study: Study, regime: Hashable | None, targets: Any, basel
     """The regimes whose targets are known, the baseline among them."""
     if regime is None:
         return {}
-    acted_on = {} if targets is None else read_targets(study.graph, study.table, regime, targets)
-    if baseline is None:
-        return acted_on
-    check_level(study.table, regime, baseline, "baseline")
-    return {baseline: (), **acted_on}
+    if baseline is not None:
+        check_level(study.table, regime, baseline, "baseline")
+    acted_on = {} if targets is None else read_targets(study.graph, study.table, regime, targets, baseline)
+    return acted_on if baseline is None else {baseline: (), **acted_on}
 
 
 def _read_settable(study: Study, settable: Any, acted_on: Targets) -> frozenset[Node]:
     """The nodes that the caller names, and those that some experiment has already set."""
-    single = (
-        not isinstance(settable, Iterable)
-        or isinstance(settable, str)
-        or any(settable == node for node in study.graph.nodes if isinstance(settable, tuple))
-    )
-    nodes = [settable] if single else list(settable)
+    nodes = one_or_several(settable, study.graph.nodes)
     if unknown := [node for node in nodes if node not in study.graph.nodes]:
         raise ValueError(f"settable names {unknown[0]!r}, which is not a node of the graph.")
     return frozenset(nodes).union(*acted_on.values())

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from disproof.audit.case import Case, Query
 from disproof.audit.effect import by_trial, deciding_response
-from disproof.audit.estimates import Interval
 from disproof.audit.faults import Fault, broken_claims
 from disproof.audit.findings import Finding
 from disproof.audit.sentences import joined, say
-from disproof.effects import WHOSE, EffectRange, StepResponse
+from disproof.effects import WHOSE, Answer, EffectRange, StepResponse
+from disproof.groups import Interval
 from disproof.notes import Note
 from disproof.results import Verdict
-
-Answer = Literal["above", "below", "too close to call", "depends on the graph", "unknown"]
 
 
 class Decision(NamedTuple):

@@ -10,10 +10,10 @@ from disproof.audit.case import Results
 from disproof.audit.effect import deciding_response
 from disproof.audit.sentences import say
 from disproof.effects import WHOSE, Effect, EffectRange
+from disproof.groups import Interval
 from disproof.notes import Note
 from disproof.wording import coverage, number
 
-Interval = tuple[float, float]
 _OF_OTHER_ROWS = {"overlap", "estimand", "staggered"}
 
 

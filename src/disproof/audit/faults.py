@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 from disproof.audit.case import Results
 from disproof.audit.sentences import given, say
-from disproof.checks import GraphTest, Implication, PairImplication, Prediction
+from disproof.checks import FLOOD, GraphTest, Implication, PairImplication, Prediction
 from disproof.graphs import Node
 from disproof.notes import Note
 
-_FLOOD = 6  # violations
 Found = Iterator[tuple[Any, ...]]
 """The fields of each `Fault`, after its check."""
 
@@ -79,14 +78,14 @@ def of_environments(name: str, results: Results) -> Found:
 
 
 def failed_claim(claim: Implication | PairImplication) -> Note:
-    lag = getattr(claim, "lag", None) or 0
+    lag = claim.lag or 0
     x, y = (claim.y, claim.x) if lag < 0 else (claim.x, claim.y)
     return say("leads" if lag else "dependent", x=x, y=y, given=given(claim.given), steps=abs(lag))
 
 
 def flood(result: GraphTest) -> list[Note]:
     """Where many claims fail, the few faults that would account for them, the largest first."""
-    if len(result.violations) < _FLOOD:
+    if len(result.violations) < FLOOD:
         return []
     return [
         say(

@@ -13,7 +13,7 @@ from disproof.audit.case import Case
 from disproof.audit.faults import broken_claims, failed_claim, failed_prediction, suspect_pairs
 from disproof.audit.rivals import directed_by_experiments, edge_claims, push, surviving_class
 from disproof.audit.sentences import given, say
-from disproof.checks import STEADY, Implication, PairImplication, Prediction
+from disproof.checks import MODERATE, STEADY, Implication, PairImplication, Prediction
 from disproof.graphs import Edge, Node, edge_text, node_order
 from disproof.wording import p_text
 
@@ -21,9 +21,7 @@ Status = Literal["ruled out", "supported", "unsettled"]
 Ends = frozenset[Node]
 _Ruling = tuple[Status, str, str]
 
-# A test that leaves room for a moderate dependence could not really have failed the claim.
-_WIDEST_GAP = 0.3
-_GAPS = {"ruled out": "undrawn link", "unsettled": "possible link", "supported": "no arrow"}
+_GAPS = {"ruled out": "missing link", "unsettled": "possible link", "supported": "no arrow"}
 
 
 class Finding(NamedTuple):
@@ -48,7 +46,7 @@ class Finding(NamedTuple):
 
     @property
     def subject(self) -> str:
-        """Such as "a -> b", or "undrawn link between a and b" where the lack of one is ruled out."""
+        """Such as "a -> b", or "missing link between a and b" where the lack of one is ruled out."""
         if self.mark:
             return edge_text((self.x, self.mark, self.y))
         return f"{_GAPS[self.status]} between {self.x} and {self.y}"
@@ -206,7 +204,8 @@ class _Judge:
         if claim.status == "within tolerance" and not self._linear:
             return "supported", "graph", _reason("within tolerance", most=ceil(100 * most) / 100)
         most = min(ceil(100 * max(most, self._tested.detectable_effect)) / 100, 1)
-        if most > _WIDEST_GAP and claim.status != "within tolerance":
+        # A test that leaves room for a moderate dependence could not really have failed the claim.
+        if most > MODERATE and claim.status != "within tolerance":
             return "unsettled", "graph", _reason("weak test", most=most)
         return "supported", "graph", _reason("no line showed" if self._linear else "none showed", most=most)
 

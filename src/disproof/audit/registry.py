@@ -123,7 +123,7 @@ def _lacks_search(case: Case) -> str | None:
 
 
 _MENDABLE = "knowledge", "graph", "pairs", "constraints"
-_OPEN, _MOST_LEANINGS = ("--", "o-o"), 40
+_MOST_LEANINGS = 40
 _SHARED = "alpha", "time", "cluster", "weights", "tolerance", "n_jobs", "progress"
 
 
@@ -138,7 +138,9 @@ def _directions(case: Case, share: float) -> Result | None:
     """For the edges that the data show and nothing directs, those at the effect's ends first."""
     graph, rivals = case.study.graph, surviving_class(case)
     seen = set(map(frozenset, case.results["pairs"].supported_edges))
-    edges = [(u, v) for u, mark, v in (() if rivals is None else rivals.edges) if mark in _OPEN and {u, v} in seen]
+    if rivals is None:
+        return None
+    edges = [(u, v) for u, mark, v in rivals.edges if mark == rivals.traits.open_mark and {u, v} in seen]
     ends = () if case.query is None else (case.query.treatment, case.query.outcome)
     edges = sorted(edges, key=lambda edge: set(edge).isdisjoint(ends))[:_MOST_LEANINGS]
     return check_directions(case.study_of(graph), edges) if edges else None

@@ -15,19 +15,18 @@ import pandas as pd
 from disproof.adapters import Graph
 from disproof.audit.advice import Advice
 from disproof.audit.case import NotRun, Query
-from disproof.audit.decision import Answer
 from disproof.audit.effect import deciding_response
 from disproof.audit.estimates import Estimate
 from disproof.audit.faults import Fault, flood
 from disproof.audit.findings import Finding
 from disproof.audit.sentences import joined, say
 from disproof.checks import Trace, beyond_text
+from disproof.effects import Answer
 from disproof.notes import Note
 from disproof.results import CheckResult, Verdict
 from disproof.table import Rows
-from disproof.wording import counted, p_text
+from disproof.wording import counted, indented, p_text
 
-_SHOWN = 5
 _FAULTS_SHOWN = 2  # for each check
 
 
@@ -232,8 +231,7 @@ class Audit(CheckResult):
     def _details(self) -> list[str]:
         lines = []
         for title, findings in (("Ruled out as drawn", self.ruled_out), ("Unsettled", self.unsettled)):
-            lines += [f"{title}:"] * bool(findings) + [f"  {found.describe()}" for found in findings[:_SHOWN]]
-            lines += [f"  and {len(findings) - _SHOWN:,} more in to_frame()"] * (len(findings) > _SHOWN)
+            lines += [f"{title}:"] * bool(findings) + indented(findings, text=Finding.describe)
         lines += [f"Clue: {note}" for note in self.clues()]
         return lines + [f"Not run: {check} ({reason}). It needs {needs}." for check, reason, needs in self.not_run]
 

@@ -19,8 +19,7 @@ def surviving_class(case: Case) -> Graph | None:
     graph, knowledge, checks = case.informed.graph, case.knowledge, case.results
     if graph.problems or graph.loops or graph.covariates:
         return None
-    whole = graph.traits.plain_dag and len(graph.observed) == len(graph.nodes)
-    rivals = graph if graph.traits.is_class else graph.cpdag() if whole else graph.pag()
+    rivals = graph if graph.traits.is_class else graph.cpdag() if graph.is_measured_dag else graph.pag()
     pairs = [pair for u, _, v in rivals.edges for pair in ((u, v), (v, u))]
     known = [(u, v) for u, v in pairs if knowledge is not None and not knowledge.allows(v, u)]
     shown = list(directed_by_experiments(graph, checks))

@@ -44,7 +44,7 @@ _FAULTS = {
     "leads": "{y} follows {x} by {steps:count step}{given}, which the graph does not allow",
     "accounts for": "{fault} would account for {count:count failed claim}",
     "flood add": "a missing arrow {x} -> {y}",
-    "flood link": "an undrawn link between {x} and {y}",
+    "flood link": "a missing link between {x} and {y}",
     "flood reverse": "{x} -> {y} running the other way",
     "flood confound": "a hidden common cause of {nodes:list 5}",
     "flood stand-in": "{x} being only a noisy reading of what acts",

@@ -7,10 +7,10 @@ from disproof.checks.compare import GraphComparison, compare
 from disproof.checks.constraints import ConstraintTest, test_constraints
 from disproof.checks.constraints.call import check_constraints, listed_constraints
 from disproof.checks.directions import Directions, check_directions, test_directions
-from disproof.checks.evidence.delays import claims_to_test
-from disproof.checks.graph_test import GraphTest, check_graph, test_graph
+from disproof.checks.evidence.delays import claims_to_test, ways_of
+from disproof.checks.graph_test import FLOOD, GraphTest, check_graph, test_graph
 from disproof.checks.holdout import STEADY, HoldoutTest, Search, test_holdout
-from disproof.checks.implications import Implication, untested_notes
+from disproof.checks.implications import MODERATE, Implication, untested_notes
 from disproof.checks.interventions import InterventionTest, Prediction, Shift, check_interventions, test_interventions
 from disproof.checks.invariance import Comparison, InvarianceTest, Slope, check_invariance, test_invariance
 from disproof.checks.mechanisms import MechanismTest, test_mechanisms
@@ -20,6 +20,8 @@ from disproof.checks.repair import Edit, Repair, find_repair, repair
 from disproof.checks.traces import Trace, read_traces
 
 __all__ = [
+    "FLOOD",
+    "MODERATE",
     "STEADY",
     "BlanketTest",
     "Comparison",
@@ -67,4 +69,5 @@ __all__ = [
     "test_mechanisms",
     "test_pairs",
     "untested_notes",
+    "ways_of",
 ]

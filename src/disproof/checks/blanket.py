@@ -12,7 +12,7 @@ import pandas as pd
 from disproof.checks.evidence.delays import reads_time, time_notes
 from disproof.checks.evidence.identities import identity_notes
 from disproof.checks.implications import Implication, judge, untested_notes
-from disproof.checks.phrases import beyond_text, indented, invalid_notes
+from disproof.checks.phrases import beyond_text, invalid_notes
 from disproof.graphs import Claim, node_order
 from disproof.independence import Outcomes, gains_in_time
 from disproof.notes import Note
@@ -21,7 +21,7 @@ from disproof.regression import held_out_gains
 from disproof.results import CheckResult, Verdict
 from disproof.study import Study, open_study
 from disproof.table import Rows
-from disproof.wording import counted, listing, p_text
+from disproof.wording import counted, indented, listing, p_text
 
 _NO_OUTSIDER = "The blanket of {node} holds every other measured node, so no column is left to try."
 _NO_GAIN = (

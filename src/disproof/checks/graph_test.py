@@ -13,19 +13,19 @@ from disproof.adapters import Graph
 from disproof.checks.evidence.delays import claims_to_test
 from disproof.checks.evidence.floods import Fault, group_violations
 from disproof.checks.evidence.testing import judge_claims, unclaimed_pairs
-from disproof.checks.implications import TRIVIAL, Implication, Pair, claims_frame, untested_notes
-from disproof.checks.phrases import beyond_text, indented, invalid_notes
+from disproof.checks.implications import MODERATE, TRIVIAL, Implication, claims_frame, untested_notes
+from disproof.checks.phrases import beyond_text, invalid_notes
 from disproof.checks.traces import read_traces, with_traces
+from disproof.graphs import Pair
 from disproof.independence import FisherC
 from disproof.notes import Note
 from disproof.options import Options, Seed, check_choice
 from disproof.results import CheckResult, Verdict
 from disproof.study import Study, open_study
 from disproof.table import Rows
-from disproof.wording import counted, p_text
+from disproof.wording import counted, indented, p_text
 
-_FLOOD = 8  # violations, from which they are shown in groups
-_MODERATE = 0.3
+FLOOD = 8  # violations, from which they are shown in groups
 _FISHER_ASIDE = "Fisher's C tests exact independence, so under a tolerance it is reported but does not decide."
 _NO_CLAIMS = "Every pair of measured nodes is joined, so the graph claims no independence that could fail."
 
@@ -100,7 +100,7 @@ class GraphTest(CheckResult):
         failed = self.violations
         shown = failed or self.implications[:3]
         broken = f"The data show dependence in {counted(len(failed), 'pair')} that the graph calls independent"
-        if len(failed) >= _FLOOD and self.faults:
+        if len(failed) >= FLOOD and self.faults:
             explained = sum(len(fault.violations) for fault in self.faults)
             share = "all of them" if explained == len(failed) else f"{explained:,} of them"
             lines = [f"{broken}. {counted(len(self.faults), 'fault')} could account for {share}:"]
@@ -130,7 +130,7 @@ class GraphTest(CheckResult):
             lines.append(f"Within tolerance: {within:,}. Inconclusive: {len(self.implications) - within:,}.")
         elif unsure := sum(claim.status == "inconclusive" for claim in self.implications):
             lines.append(f"{counted(unsure, 'claim')} could not be decided; see the notes.")
-        if large := [claim for claim in self.implications if claim.effect_size >= _MODERATE and claim.interval[0] > 0]:
+        if large := [claim for claim in self.implications if claim.effect_size >= MODERATE and claim.interval[0] > 0]:
             largest = max(large, key=lambda claim: claim.effect_size)
             lines.append(f"The largest dependence is too uncertain to count: {largest.describe()}.")
         # A foreign test can answer where no effect size exists.

@@ -11,17 +11,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from disproof.graphs import Claim, MixedGraph, node_order
-from disproof.independence import FisherC, Outcomes, combined, fisher_c, holm
+from disproof.graphs import ONE_WAY, Claim, MixedGraph, Pair, node_order
+from disproof.independence import FisherC, Outcomes, fisher_c, holm, simes
 from disproof.notes import Note
 from disproof.obstacles import Obstacle
 from disproof.results import Verdict, decide
-from disproof.wording import counted, given_text, listing, p_text
+from disproof.wording import counted, given_text, p_text
 
 Status = Literal["violated", "not rejected", "within tolerance", "inconclusive"]
-Pair = tuple[Hashable, Hashable]
-TRIVIAL = 0.1
-ONE_WAY = ("delayed", "timed")  # the rules of claims that are only about the effect of x on y
+TRIVIAL, MODERATE, _LARGE = 0.1, 0.3, 0.5  # Cohen's bounds for a correlation
 _STATUSES = np.array(["not rejected", "within tolerance", "inconclusive", "violated"], dtype=object)
 
 
@@ -70,7 +68,7 @@ class Implication(NamedTuple):
 
 def size_word(effect_size: float) -> str:
     """Cohen's words for a correlation, as it is printed."""
-    return ("trivial", "small", "moderate", "large")[bisect([TRIVIAL, 0.3, 0.5], round(effect_size, 2))]
+    return ("trivial", "small", "moderate", "large")[bisect([TRIVIAL, MODERATE, _LARGE], round(effect_size, 2))]
 
 
 class Judgement(NamedTuple):
@@ -107,7 +105,7 @@ def judge(
     deciding = np.where(doubtful, 1.0, outcomes.p_beyond(tolerance))
     adjusted = holm(deciding)
     if tolerance is None:
-        p_value = textbook.p_value if combine == "fisher" else combined(deciding)
+        p_value = textbook.p_value if combine == "fisher" else simes(deciding)
         status = np.where(doubtful, 2, 0)
     else:
         p_value = float(adjusted.min())
@@ -149,10 +147,6 @@ def claims_frame(claims: Sequence[Any], fields: Sequence[str]) -> pd.DataFrame:
     """One row for each claim. Only a log has the column of lags."""
     frame = pd.DataFrame(list(claims), columns=list(fields))
     return frame if frame["lag"].notna().any() else frame.drop(columns="lag")
-
-
-def pairs_text(pairs: Sequence[Pair], most: int = 4) -> str:
-    return listing((f"({x}, {y})" for x, y in pairs), most=most)
 
 
 def untested_notes(reasons: dict[Pair, str]) -> list[Note]:

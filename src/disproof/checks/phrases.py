@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
-
 from disproof.graphs import MixedGraph
 from disproof.notes import Note
-
-SHOWN = 5
 
 
 def invalid_notes(graph: MixedGraph) -> list[str]:
@@ -18,9 +13,3 @@ def invalid_notes(graph: MixedGraph) -> list[str]:
 
 def beyond_text(tolerance: float | None) -> str:
     return "" if tolerance is None else f" beyond the tolerance of {tolerance:g}"
-
-
-def indented(items: Sequence[Any], rest: str = "to_frame()", *, text: Callable[[Any], str] = str) -> list[str]:
-    """A line of `text` for each of the first few items, and where the `rest` are."""
-    more = [f"and {len(items) - SHOWN:,} more in {rest}"] if len(items) > SHOWN else []
-    return [f"  {line}" for line in [*map(text, items[:SHOWN]), *more]]

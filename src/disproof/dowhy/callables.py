@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from disproof.independence import Engine, IndependenceTest, combined, read_arrays, resolve_test, warn_untestable
+from disproof.independence import Engine, IndependenceTest, read_arrays, resolve_test, simes, warn_untestable
 from disproof.options import Options, Seed, seed_from
 
 _UNTESTED = "dowhy will count it as holding; disproof.dowhy.falsify_graph leaves it out."
@@ -51,7 +51,7 @@ class CallableIndependenceTest:
         for obstacle, tested in sorted(set(zip(outcomes.obstacle.tolist(), outcomes.tested.tolist()))):
             if obstacle:
                 warn_untestable(obstacle, _INCONCLUSIVE if tested else _UNTESTED)
-        return combined(np.where(outcomes.inconclusive, 1.0, outcomes.p_value)[outcomes.tested])
+        return simes(np.where(outcomes.inconclusive, 1.0, outcomes.p_value)[outcomes.tested])
 
     def __repr__(self) -> str:
         return f"<disproof test {self.__name__!r}: (X, Y, Z=None) -> p>"

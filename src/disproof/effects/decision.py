@@ -11,9 +11,9 @@ from math import inf
 from typing import NamedTuple
 
 from disproof.effects.identification.repairs import mended_graphs
-from disproof.effects.records import Decision, Effect, Pair
+from disproof.effects.records import Answer, Effect
 from disproof.effects.routes import Found, Routes
-from disproof.graphs import MixedGraph, Node
+from disproof.graphs import MixedGraph, Node, Pair
 from disproof.knowledge import Knowledge
 from disproof.notes import Note
 
@@ -41,7 +41,7 @@ class Ruling(NamedTuple):
     withheld: tuple[Note, ...]
 
 
-def rule(
+def rule_on_routes(
     routes: Routes, graph: MixedGraph, ends: Pair, doubts: Doubts, relevant: Collection[Node],
     knowledge: Knowledge | None,
 ) -> Ruling:  # fmt: skip
@@ -113,7 +113,7 @@ def _objections(routes: Routes, ends: Pair, doubts: Doubts, blocking: tuple[Pair
     return objections
 
 
-def decide(span: tuple[float, float], rivals: Sequence[Effect], threshold: float) -> Decision:
+def answer_for(span: tuple[float, float], rivals: Sequence[Effect], threshold: float) -> Answer:
     """`rivals` are the estimates, of different graphs, that could still be the true one."""
     if span[0] > threshold:
         return "above"

@@ -16,7 +16,7 @@ from disproof.adapters import as_graph
 from disproof.effects.identification.plans import Plan
 from disproof.effects.question import ask, open_trial
 from disproof.effects.records import Effect, effect_text
-from disproof.effects.routes import describe, run
+from disproof.effects.routes import as_effect, estimate_by
 from disproof.obstacles import Unanswerable
 from disproof.options import Options
 
@@ -93,7 +93,7 @@ class RouteEstimator(CausalEstimator):
         target = self._effect.estimand if x == result.treatment else "ate"
         question = ask(study, x, y, target, contrast, result.linear, trial)
         plan = Plan(route, tuple(given), tuple(through) or self._effect.through)
-        return self.as_estimate(describe(question, plan, run(question, plan, graph, None), result.alpha), data)
+        return self.as_estimate(as_effect(question, plan, estimate_by(question, plan, graph, None), result.alpha), data)
 
     def as_estimate(self, effect: Effect, data: Any) -> CausalEstimate:
         self._effect, named = effect, self._target_estimand

@@ -21,7 +21,6 @@ from disproof.wording import listing
 Levels = tuple[Any, Any]
 ESTIMANDS = ("ate", "att", "atc", "overlap", "late")
 _MOST_ARMS = 5  # a number with so few values is compared value by value
-_LEVELS = "In {node}, {one!r} counts as 1 and {zero!r} as 0."
 
 
 class Trial(NamedTuple):
@@ -111,7 +110,7 @@ class Question:
     @property
     def notes(self) -> tuple[Note, ...]:
         found = ((node, self.labels(node)) for node in (self.treatment, self.outcome))
-        return tuple(Note("levels", _LEVELS, node=node, zero=two[0], one=two[1]) for node, two in found if two)
+        return tuple(levels_note(node, two) for node, two in found if two)
 
     @property
     def title(self) -> Note:
@@ -142,9 +141,7 @@ def open_trial(
         raise ValueError(f"regime needs targets (what each value of {regime!r} acts on) and baseline (the usual one).")
     study = open_study(graph, data, options, strata=[regime])
     check_level(study.table, regime, baseline, "baseline")
-    trial = Trial(study.table, regime, baseline, read_targets(study.graph, study.table, regime, targets))
-    if trial.targets.get(baseline):
-        raise ValueError(f"targets names nodes for the baseline {baseline!r}, in which nothing may be acted on.")
+    trial = Trial(study.table, regime, baseline, read_targets(study.graph, study.table, regime, targets, baseline))
     if regime in study.graph.nodes:  # the graph itself then draws what the regimes do
         return study, trial
     usual = rows_with(study.table, regime, [baseline])
@@ -189,6 +186,10 @@ def measured_column(study: Study, option: str, node: Any) -> Column:
     if node not in study.graph.observed:
         raise ValueError(f"{option} names {node!r}, which is not observed.")
     return study.table.columns[node]
+
+
+def levels_note(node: Node, levels: Levels) -> Note:
+    return Note("levels", "In {node}, {one!r} counts as 1 and {zero!r} as 0.", node=node, zero=levels[0], one=levels[1])
 
 
 def as_number(column: Column, role: str) -> tuple[Column, Levels | None]:

@@ -9,25 +9,24 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from disproof.adapters import Graph
+from disproof.effects.contradictions import Comparison, FailedClaim
 from disproof.effects.question import Levels
 from disproof.effects.records import (
-    Decision,
+    Answer,
     DoseResponse,
     Effect,
     Experiment,
     Overlap,
-    Pair,
     Unidentified,
     adjustment_text,
     effect_text,
     estimate_text,
 )
-from disproof.effects.support import Comparison, FailedClaim
-from disproof.graphs import Node
+from disproof.graphs import Node, Pair
 from disproof.notes import Note
 from disproof.results import Result
 from disproof.table import Rows
-from disproof.wording import counted, listing, number, p_text
+from disproof.wording import counted, listing, number, p_text, pairs_text
 
 if TYPE_CHECKING:
     from dowhy.causal_estimator import CausalEstimate
@@ -113,7 +112,7 @@ class EffectRange(Result):
     settled_by: tuple[Pair, ...]
     experiments: tuple[Experiment, ...]
     threshold: float | None
-    answer: Decision
+    answer: Answer
     withheld: tuple[Note, ...]
     relevant: tuple[Node, ...]
     failed_claims: tuple[FailedClaim, ...]
@@ -166,7 +165,7 @@ class EffectRange(Result):
         return self.experiments[0] if self.experiments else None
 
     @property
-    def decision(self) -> Decision | None:
+    def decision(self) -> Answer | None:
         """`answer`, or None without a threshold."""
         return None if self.threshold is None else self.answer
 
@@ -273,7 +272,7 @@ class EffectRange(Result):
     def _evidence(self) -> list[str]:
         lines = []
         if self.elsewhere and not any(effect.contradicted for effect in self.resting):
-            pairs = listing((f"({x}, {y})" for x, y in self.elsewhere), most=4)
+            pairs = pairs_text(self.elsewhere)
             where = (
                 "" if self.set_aside or {self.treatment, self.outcome} in map(set, self.elsewhere) else " elsewhere,"
             )

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from disproof.effects.decision import Doubts, decide, rule
+from disproof.effects.contradictions import check_nearby_claims, compare_sets, negative_controls
+from disproof.effects.decision import Doubts, answer_for, rule_on_routes
 from disproof.effects.estimators import WEAK
 from disproof.effects.identification.cases import Case, find_cases, narrowed, relevant_nodes
 from disproof.effects.question import Question, Trial, ask, open_trial
 from disproof.effects.range_result import EffectRange
-from disproof.effects.records import Experiment, Pair
+from disproof.effects.records import Experiment
 from disproof.effects.routes import Found, Routes, find_routes
-from disproof.effects.support import check_nearby_claims, compare_sets, negative_controls
-from disproof.graphs import Node, node_order
-from disproof.independence import combined
+from disproof.graphs import Node, Pair, node_order
+from disproof.independence import simes
 from disproof.knowledge import check_knowledge
 from disproof.notes import Note
 from disproof.options import Options, Seed, check_number, check_switch
@@ -153,7 +153,7 @@ def check_effect_range(
         notes.append(Note("cases_examined", _EXAMINED, examined=_MOST_EXAMINED, cases=len(adjusted)))
         adjusted = adjusted[: _MOST_EXAMINED // 2] + adjusted[-_MOST_EXAMINED // 2 :]
     comparisons = compare_sets(question, adjusted)
-    agreement = combined(np.array([one.p_value for one in comparisons])) if comparisons else None
+    agreement = simes(np.array([one.p_value for one in comparisons])) if comparisons else None
     sets_disagree = agreement is not None and agreement <= alpha * _SETS_SHARE
 
     relevant = _relevant(graph, cases, ends, routes)
@@ -164,7 +164,7 @@ def check_effect_range(
     pairs = tuple({frozenset(pair): pair for pair in failed[::-1]}.values())[::-1]
     controls = negative_controls(study, graph, ends, pairs, known)
     unequal = (comparisons[0].adjustment, comparisons[0].rival) if sets_disagree else ()
-    ruling = rule(routes, graph, ends, Doubts(pairs, controls, unequal), relevant, known)
+    ruling = rule_on_routes(routes, graph, ends, Doubts(pairs, controls, unequal), relevant, known)
 
     effects = tuple(one.effect for one in ruling.standing)
     resting, set_aside = (
@@ -175,7 +175,7 @@ def check_effect_range(
     if not routes.unidentified:
         bounds = resting[0].estimate, resting[-1].estimate
         interval = min(effect.interval[0] for effect in resting), max(effect.interval[1] for effect in resting)
-    answer = decide(
+    answer = answer_for(
         ruling.span, (*resting, *(set_aside if resting[:1] and resting[0].contradicted else ())), threshold or 0.0
     )
     notes += _estimate_notes(question, ruling.standing[: ruling.n_resting])

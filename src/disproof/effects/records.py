@@ -7,13 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from disproof.graphs import Node
+from disproof.graphs import Node, Pair
 from disproof.notes import Note
 from disproof.wording import coverage, listing, number
 
-Pair = tuple[Node, Node]
 Route = Literal["adjustment", "front door", "instrument", "experiment"]
-Decision = Literal["above", "below", "depends on the graph", "too close to call", "unknown"]
+Answer = Literal["above", "below", "depends on the graph", "too close to call", "unknown"]
 WHOSE = {
     "ate": "averaged over all rows",
     "att": "among the treated",

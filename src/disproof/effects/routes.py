@@ -24,8 +24,8 @@ from disproof.effects.estimators import (
 from disproof.effects.identification.cases import Case
 from disproof.effects.identification.plans import Plan, experiment_plan, other_plans
 from disproof.effects.question import Question
-from disproof.effects.records import WHOSE, Effect, Pair, Unidentified
-from disproof.graphs import MixedGraph, Node, node_order
+from disproof.effects.records import WHOSE, Effect, Unidentified
+from disproof.graphs import MixedGraph, Node, Pair, node_order
 from disproof.notes import Note
 from disproof.parallel import single_threaded
 from disproof.progress import progress_bar
@@ -132,7 +132,7 @@ def _adjust(question: Question, group: tuple[Case, ...], alpha: float) -> Found 
         estimate = by_adjustment(question, plan.given, alpha)
     except NoEstimateError as error:
         return Unidentified(assumed, error.reason)
-    return Found(plan, estimate, describe(question, plan, estimate, alpha, assumed, case.zero), group)
+    return Found(plan, estimate, as_effect(question, plan, estimate, alpha, assumed, case.zero), group)
 
 
 def _strongest(
@@ -142,17 +142,17 @@ def _strongest(
     found, reasons = [], []
     for plan in plans:
         try:
-            estimate = run(question, plan, graph, alpha)
+            estimate = estimate_by(question, plan, graph, alpha)
         except NoEstimateError as error:
             reasons.append(error.reason)
         else:
-            found.append(Found(plan, estimate, describe(question, plan, estimate, alpha), ()))
+            found.append(Found(plan, estimate, as_effect(question, plan, estimate, alpha), ()))
     if not found:
         notes.append(Note("no_route", _NO_ROUTE, route=plans[0].route, reason=reasons[0]))
     return max(found, key=lambda one: (one.effect.strength or 0) * len(one.plan.through), default=None)
 
 
-def run(question: Question, plan: Plan, graph: MixedGraph, alpha: float | None) -> Estimate:
+def estimate_by(question: Question, plan: Plan, graph: MixedGraph, alpha: float | None) -> Estimate:
     """The estimate by one plan."""
     if plan.route == "adjustment":
         return by_adjustment(question, plan.given, alpha)
@@ -162,7 +162,7 @@ def run(question: Question, plan: Plan, graph: MixedGraph, alpha: float | None) 
     return (by_front_door if plan.route == "front door" else by_instruments)(question, plan.through, plan.given, alpha)
 
 
-def describe(
+def as_effect(
     question: Question, plan: Plan, found: Estimate, alpha: float, assumed: tuple[Pair, ...] = (), zero: bool = False
 ) -> Effect:
     """The estimate in the caller's units."""

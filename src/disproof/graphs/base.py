@@ -134,6 +134,11 @@ class GraphValue:
         traits = TRAITS[self.kind]
         return traits._replace(plain_dag=False, hides_causes=True) if self._covariates and traits.as_drawn else traits
 
+    @property
+    def is_measured_dag(self) -> bool:
+        """Whether it is a DAG without latent or selection nodes, or a block of covariates."""
+        return self.traits.plain_dag and len(self.observed) == len(self.nodes)
+
     @cached_property
     def loops(self) -> tuple[frozenset[Node], ...]:
         """In a cyclic graph, the largest sets of nodes that all cause each other."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from disproof.graphs.bitsets import members, pick, union
 from disproof.graphs.nodes import Node
@@ -11,18 +11,7 @@ from disproof.graphs.separation import Separators, blanket, separates
 from disproof.graphs.structure import Structure
 
 BASES = ("shipley", "local")
-
-
-class Constraint(Protocol):
-    """Something that a graph implies about the distribution of its observed nodes. A `Claim` is one kind."""
-
-    @property
-    def kind(self) -> str:
-        """The family that it belongs to, such as "independence"."""
-
-    @property
-    def nodes(self) -> tuple[Node, ...]:
-        """The nodes whose columns a test of it reads."""
+ONE_WAY = ("delayed", "timed")  # the rules of claims that are only about the effect of x on y, in time
 
 
 class Claim(NamedTuple):
@@ -44,11 +33,6 @@ class Claim(NamedTuple):
     y: Node
     given: tuple[Node, ...]
     rule: str
-
-    @property
-    def kind(self) -> str:
-        """As a `Constraint`: "independence"."""
-        return "independence"
 
     @property
     def pair(self) -> tuple[Node, Node]:

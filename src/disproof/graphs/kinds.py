@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-MARKS = ("->", "<->", "--", "o->", "o-o", "o--")
+# What each mark draws at its left and right node: a tail "-", an arrowhead ">" or a circle "o".
+ENDS = {"->": "->", "<->": ">>", "--": "--", "o->": "o>", "o-o": "oo", "o--": "o-"}
+MARKS = tuple(ENDS)
 
 
 class Traits(NamedTuple):
@@ -24,6 +26,11 @@ class Traits(NamedTuple):
     def is_class(self) -> bool:
         """Whether it stands for several graphs."""
         return self.partly_directed or self.circles
+
+    @property
+    def open_mark(self) -> str:
+        """The mark of an edge that may run either way."""
+        return "--" if self.partly_directed else "o-o"
 
 
 # PC marks conflicting colliders with "<->", so (C)PDAGs hold it, as a fault.

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from numbers import Real
 from typing import Any, TypeVar
 
 from disproof.wording import listing
 
+MAX_NODES = 2000
 Node = Hashable
 Pair = tuple[Node, Node]
 _AnyNode = TypeVar("_AnyNode", bound=Hashable)
@@ -26,6 +27,14 @@ def node_order(nodes: Iterable[_AnyNode]) -> list[_AnyNode]:
     [2, 10, 'a', 'b', ('a', 1)]
     """
     return sorted(nodes, key=_sort_key)
+
+
+def one_or_several(given: Any, nodes: Collection[Node]) -> list[Any]:
+    """What an option names: nothing, one name, or several. A tuple is one name if it is among `nodes`."""
+    if given is None:
+        return []
+    is_node = isinstance(given, tuple) and bool(given) and any(given == node for node in nodes)
+    return [given] if is_node or isinstance(given, str) or not isinstance(given, Iterable) else list(given)
 
 
 def refuse_shared_names(names: Iterable[Node], message: str) -> None:

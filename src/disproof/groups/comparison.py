@@ -138,7 +138,7 @@ class GroupComparison:
                 self._spaces[rows] = self._open(self.table.with_columns(*replaced), names) if own else self._common
             if (opened := self._spaces[rows]) is None:
                 continue
-            given = _varying(opened[0], dict.fromkeys((*inputs, *self.within)))
+            given = opened[0].table.varying(dict.fromkeys((*inputs, *self.within)))
             targets: Given = (node,) if not straight and given and grown_terms(opened[0], given, (node,)) else ()
             if not own:
                 shared[inputs, targets].append(node)
@@ -161,7 +161,7 @@ class GroupComparison:
             label = space.table.columns[self.label]
             focus = [code for code, level in enumerate(label.levels or ()) if self.focus is None or level in self.focus]
             self._designs[key] = GroupDesign(
-                space, _varying(space, inputs), _varying(space, self.within), label.values.astype(int), focus,
+                space, space.table.varying(inputs), space.table.varying(self.within), label.values.astype(int), focus,
                 straight=straight, targets=targets, clusterings=clusterings,
             )  # fmt: skip
         design: GroupDesign = self._designs[key]
@@ -194,10 +194,6 @@ class GroupComparison:
         return Workspace(table.redesigned(serial=serial)), outermost(enough) if enough else []
 
 
-def _varying(space: Workspace, names: Iterable[Hashable]) -> Given:
-    return tuple(name for name in names if not space.table.columns[name].constant)
-
-
 def _shows_no_turn(design: GroupDesign, node: Hashable, opposite: bool) -> bool:
     """Whether a line fits the node about as well as a curve, outside the focus group.
 
@@ -207,7 +203,7 @@ def _shows_no_turn(design: GroupDesign, node: Hashable, opposite: bool) -> bool:
     space = Workspace(design.space.table.take(~own))
     if space.table.columns[node].constant:
         return False
-    given = _varying(space, design.given)
+    given = space.table.varying(design.given)
     fits = linear_fit(space, (), 0), linear_fit(space, given, 0), flexible_fit(space, given, 0, (node,))
     values = readings(space, node)[0][:, space.shards[0]]
     flat, line, curve = (np.sum(fit.residuals(values) ** 2) / max(fit.residual_dof, 1) for fit in fits)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from disproof.adapters import Graph
-from disproof.graphs import node_order
+from disproof.graphs import node_order, one_or_several
 from disproof.table import Table
 from disproof.wording import listing
 
@@ -36,18 +36,14 @@ def check_level(table: Table, regime: Hashable, level: Any, option: str) -> None
         )
 
 
-def read_targets(graph: Graph, table: Table, regime: Hashable, targets: Any) -> Targets:
-    """For each regime, in a fixed order, the nodes that it acts on."""
+def read_targets(graph: Graph, table: Table, regime: Hashable, targets: Any, baseline: Any = None) -> Targets:
+    """For each regime, in a fixed order, the nodes that it acts on. The `baseline` may act on none."""
     if not isinstance(targets, Mapping):
         raise TypeError(f"targets must map values of {regime!r} to a node or nodes; got {type(targets).__name__}.")
     nodes, read = set(graph.nodes), {}
     for level in node_order(targets):
         check_level(table, regime, level, "targets")
-        named = targets[level]
-        single = (
-            isinstance(named, str) or not isinstance(named, Iterable) or (isinstance(named, tuple) and named in nodes)
-        )
-        acted_on = [] if named is None else [named] if single else list(named)
+        acted_on = one_or_several(targets[level], nodes)
         for node in acted_on:
             if not isinstance(node, Hashable) or node not in nodes or node in graph.selection:
                 raise ValueError(
@@ -55,4 +51,6 @@ def read_targets(graph: Graph, table: Table, regime: Hashable, targets: Any) -> 
                     f"the graph's nodes are {listing(map(repr, graph.nodes))}."
                 )
         read[level] = tuple(node_order(set(acted_on)))
+    if baseline is not None and read.get(baseline):
+        raise ValueError(f"targets names nodes for the baseline {baseline!r}, in which nothing may be acted on.")
     return read

@@ -3,7 +3,7 @@
 from disproof.independence.arrays import UntestableWarning, read_arrays, warn_untestable
 from disproof.independence.base import Haste, IndependenceTest
 from disproof.independence.catalogue import TEST_NAMES, resolve_test
-from disproof.independence.combining import FisherC, cauchy, combined, fisher_c, holm
+from disproof.independence.combining import FisherC, cauchy, fisher_c, holm, simes
 from disproof.independence.default.survey import Survey, can_survey
 from disproof.independence.engine import Engine
 from disproof.independence.foreign import CallableTest, CausalLearnTest
@@ -48,7 +48,6 @@ __all__ = [
     "blank_records",
     "can_survey",
     "cauchy",
-    "combined",
     "fisher_c",
     "fit_past",
     "gains_in_time",
@@ -63,6 +62,7 @@ __all__ = [
     "read_arrays",
     "resolve_test",
     "same_step",
+    "simes",
     "space_for",
     "timeline_of",
     "warn_untestable",

@@ -35,7 +35,7 @@ def cauchy(p_values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.arctan2(1, score) / np.pi
 
 
-def combined(p_values: np.ndarray) -> float:
+def simes(p_values: np.ndarray) -> float:
     """One p-value for "all these claims hold" that does not dilute one violation among hundreds.
 
     This is Simes' rule: valid for independent or positively dependent claims, and never above the

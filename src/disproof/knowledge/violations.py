@@ -36,7 +36,7 @@ def plain_violations(known: Knowledge, graph: MixedGraph) -> list[Violation]:
         elif mark == "--" and graph.traits.partly_directed and not (known.allows(u, v) or known.allows(v, u)):
             found[u, v] = f"{u} -- {v} is impossible in either direction"
     drawn = {frozenset(edge[::2]): edge for edge in sorted(graph.edges, key=lambda edge: edge[1] == "->")}
-    either_way = "--" if graph.traits.partly_directed else "o-o"
+    either_way = graph.traits.open_mark
     for u, v in known.required:
         edge = drawn.get(frozenset((u, v)))
         if edge is None:
@@ -69,7 +69,7 @@ def joint_violations(known: Knowledge, graph: MixedGraph) -> list[Violation]:
 
 def arrowheads(known: Knowledge, graph: MixedGraph) -> list[Pair]:
     """Pairs (u, v) whose edge is open at v, where v cannot cause u."""
-    either_way = "--" if graph.traits.partly_directed else "o-o"
+    either_way = graph.traits.open_mark
     open_ends = [(v, u) for u, mark, v in graph.edges if mark in (either_way, "o->")]
     open_ends += [(u, v) for u, mark, v in graph.edges if mark == either_way]
     return [(u, v) for u, v in open_ends if not known.allows(v, u)]

@@ -20,15 +20,6 @@ from disproof.report.layers import assign_layers, order_rows, space_rows
 MOST_NODES = 200
 MOST_EDGES = 1500
 LINE_HEIGHT = 1.2 * FONT_SIZE
-END_MARKS = {
-    "->": ("tail", "arrow"),
-    "<->": ("arrow", "arrow"),
-    "--": ("tail", "tail"),
-    "o->": ("circle", "arrow"),
-    "o-o": ("circle", "circle"),
-    "o--": ("circle", "tail"),
-}
-"""What to draw at the start and at the end of an edge's curve."""
 
 _NODE_GAP, _LAYER_GAP, _LANE, _PORT, _MARGIN, _CLEARANCE = 22.0, 46.0, 10.0, 11.0, 20.0, 3.0
 _USUAL_WIDTH = 720.0

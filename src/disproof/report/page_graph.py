@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from disproof.audit import Finding
-from disproof.graphs import MixedGraph, Node
+from disproof.graphs import ENDS, MixedGraph, Node
 from disproof.report.curves import length_of, point_along
-from disproof.report.layout import END_MARKS, Box, Layout, drawable
+from disproof.report.layout import Box, Layout, drawable
 
 _MOST_GAPS = 12
 _MOST_IN_PART = 50
@@ -83,13 +83,13 @@ def _stroke(findings: list[Finding], curve: np.ndarray, tag: str) -> Stroke:
     """Marks are shapes and not SVG markers, which need ids that two reports in one notebook would share."""
     length = max(length_of(curve), 2 * _HEAD_LENGTH)
     heads, circles, line = [], [], curve
-    for mark, path in zip(END_MARKS[findings[0].mark or "--"], (curve, curve[::-1])):
+    for mark, path in zip(ENDS[findings[0].mark or "--"], (curve, curve[::-1])):
         tip = path[0]
-        if mark != "tail":
-            back = point_along(path, (_HEAD_LENGTH if mark == "arrow" else 2 * _CIRCLE) / length)
+        if mark != "-":
+            back = point_along(path, (_HEAD_LENGTH if mark == ">" else 2 * _CIRCLE) / length)
             line = np.vstack([back, line[np.hypot(*(line - tip).T) > np.hypot(*(back - tip))]])
             side = (back - tip)[::-1] * [1, -1] * _HEAD_WIDTH / _HEAD_LENGTH
-            if mark == "arrow":
+            if mark == ">":
                 heads.append(_points(np.array([tip, back + side, back - side])))
             else:
                 circles.append(_rounded((tip + back) / 2))

@@ -97,6 +97,10 @@ class Table:
         design, auxiliary = self.design.take(rows), tuple(column.take(rows) for column in self.auxiliary)
         return Table(columns, self.positions[rows], design, weights, self.notes, self.reading, auxiliary)
 
+    def varying(self, names: Iterable[Hashable]) -> tuple[Hashable, ...]:
+        """Those of the named columns that are not constant."""
+        return tuple(name for name in names if not self.columns[name].constant)
+
     @cached_property
     def gaps(self) -> Gaps:
         """What drives the gaps in each column."""

@@ -10,7 +10,7 @@ from effects.published import CARD, LALONDE_TRIAL, card, lalonde, nhefs
 from statsmodels.sandbox.regression.gmm import IV2SLS
 
 from disproof import as_graph, audit, datasets, effect_range
-from disproof.effects import estimate_text
+from disproof.effects.records import estimate_text
 
 TITLE = "Effects: routes and published answers"
 ENDS = "feed_rate", "energy"

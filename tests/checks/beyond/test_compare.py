@@ -75,3 +75,9 @@ def test_bad_input_names_the_graph():
         compare({"loop": ["a -> b -> a"]}, chain())
     with pytest.raises(ValueError, match="latent names 'z'"):
         compare({"long": CHAIN}, chain(), latent="z")
+
+
+@pytest.mark.parametrize("hidden", [("u", 1), np.int64(7)])
+def test_latent_may_name_one_node_of_any_type(hidden):
+    graphs = {"hidden": [(hidden, "a"), (hidden, "b"), ("b", "c"), ("c", "d")], "chain": CHAIN}
+    assert compare(graphs, chain(200), latent=hidden).graphs["hidden"].latent == (hidden,)

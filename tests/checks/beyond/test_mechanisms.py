@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from dowhy import gcm
 from simulators.fitted_models import fitted, rows
+from sklearn.tree import DecisionTreeRegressor
 
 from disproof import test_mechanisms
 
@@ -90,3 +91,15 @@ def test_bad_models_are_refused_by_name():
         test_mechanisms(fitted(data), data.drop(columns="d"))
     with pytest.raises(ValueError, match="'c'"):
         test_mechanisms(fitted(data), data.assign(c=data.kind))
+
+
+def test_a_learner_that_memorised_its_rows_is_not_passed_on_them():
+    x, noise, other_x, other_noise = np.random.default_rng(0).normal(size=(4, 500))
+    model = line(data := pd.DataFrame({"x": x, "y": x + noise}))
+    model.set_causal_mechanism("y", gcm.AdditiveNoiseModel(gcm.ml.SklearnRegressionModel(DecisionTreeRegressor())))
+    gcm.fit(model, data)
+    own = test_mechanisms(model, data)
+    assert own.verdict == "untestable" and [note.code for note in own.notes] == ["memorised"]
+    assert test_mechanisms(model, pd.DataFrame({"x": other_x, "y": other_x + other_noise})).failures == ("y",)
+    exact = data.assign(y=2 * x)
+    assert test_mechanisms(line(exact), exact).verdict == "not rejected"

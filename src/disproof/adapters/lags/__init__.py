@@ -13,10 +13,9 @@ from disproof.adapters.lags.process import read_process
 from disproof.adapters.lags.rows import window_rows
 from disproof.adapters.lags.tigramite import read_tigramite
 from disproof.adapters.reading import parse_graph
+from disproof.graphs import MAX_NODES
 from disproof.table import as_frame, lag_name, mark_windows, option_column, window_notes, with_node_names
 from disproof.wording import counted, listing
-
-MAX_WINDOW_NODES = 2000
 
 
 class Window(NamedTuple):
@@ -92,8 +91,8 @@ def lagged(
     max_lag = shortest if max_lag is None else max_lag
     if not isinstance(max_lag, Integral) or max_lag < shortest:
         raise ValueError(f"max_lag must be a whole number, {shortest} or more for this graph; got {max_lag!r}.")
-    if (size := len(process.variables) * (max_lag + 1)) > MAX_WINDOW_NODES:
-        raise ValueError(f"The window would have {size:,} nodes; the limit is {MAX_WINDOW_NODES:,}.")
+    if (size := len(process.variables) * (max_lag + 1)) > MAX_NODES:
+        raise ValueError(f"The window would have {size:,} nodes; the limit is {MAX_NODES:,}.")
     past = [(name, lag) for lag in range(1, max_lag + 1) for name in process.observed]
     if clashes := [repr(lag_name(*node)) for node in past if lag_name(*node) in frame.columns]:
         raise ValueError(f"data already has the column {listing(clashes)}; pass the series without lagged copies.")

@@ -9,7 +9,6 @@ import networkx as nx
 import numpy as np
 
 from disproof.adapters.parsed_graph import (
-    ENDS,
     ParsedGraph,
     default_names,
     edge_between,
@@ -17,7 +16,7 @@ from disproof.adapters.parsed_graph import (
     kind_to_record,
     text_names,
 )
-from disproof.graphs import Edge, MixedGraph
+from disproof.graphs import ENDS, Edge, MixedGraph
 from disproof.notes import Note
 
 if TYPE_CHECKING:

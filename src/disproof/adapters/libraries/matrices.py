@@ -64,7 +64,7 @@ def _read_adjacency(matrix: np.ndarray, original: Any, names: Sequence[Hashable]
 
 
 def _restore_adjacency(original: Any, nodes: Sequence[Hashable], graph: MixedGraph, data: object) -> Any:
-    if not graph.traits.plain_dag or graph.latent or graph.selection or set(graph.nodes) != set(nodes):
+    if not graph.is_measured_dag or set(graph.nodes) != set(nodes):
         return to_general_graph(graph)
     index = {node: position for position, node in enumerate(nodes)}
     matrix = np.zeros_like(np.asarray(original[0] if isinstance(original, tuple) else original))

@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 from disproof.adapters.libraries.networkx_graphs import read_networkx, to_networkx, with_hidden_causes
-from disproof.adapters.parsed_graph import ENDS, ParsedGraph, classes_from, edge_between, merge_opposed
+from disproof.adapters.parsed_graph import ParsedGraph, classes_from, edge_between, merge_opposed
 from disproof.adapters.roles import from_roles
-from disproof.graphs import MixedGraph
+from disproof.graphs import ENDS, MixedGraph
 
 
 def read_pgmpy(obj: Any) -> ParsedGraph | None:

@@ -9,8 +9,8 @@ from typing import Any
 import networkx as nx
 
 from disproof.adapters.libraries.networkx_graphs import read_networkx, to_networkx
-from disproof.adapters.parsed_graph import ENDS, ParsedGraph, classes_from, edge_between
-from disproof.graphs import Edge, MixedGraph
+from disproof.adapters.parsed_graph import ParsedGraph, classes_from, edge_between
+from disproof.graphs import ENDS, Edge, MixedGraph
 
 _TYPES = ("directed", "bidirected", "undirected", "circle")
 

@@ -27,7 +27,7 @@ def read(text: str) -> ParserState:
 
 
 def holds(graph: MixedGraph) -> bool:
-    return graph.traits.plain_dag and not (graph.latent or graph.selection or graph.covariates)
+    return graph.is_measured_dag and not graph.covariates
 
 
 def write(graph: MixedGraph) -> str:

@@ -9,10 +9,10 @@ from itertools import product
 from typing import Any
 
 from disproof.adapters.libraries.networkx_graphs import lags_of
-from disproof.adapters.parsed_graph import ENDS, ends_of, is_mark, kind_to_record
+from disproof.adapters.parsed_graph import ends_of, is_mark, kind_to_record
 from disproof.adapters.text.dot_syntax import parse, value_of
-from disproof.adapters.text.parser_state import MAX_EDGES, ParserState, excerpt, roles_of, unspellable
-from disproof.graphs import TRAITS, MixedGraph
+from disproof.adapters.text.parser_state import ParserState, check_edge_count, excerpt, roles_of, unspellable
+from disproof.graphs import ENDS, TRAITS, MixedGraph
 from disproof.notes import Note
 
 MAX_DEPTH = 100
@@ -203,8 +203,7 @@ class _Reader:
         self, left: dict[str, None], mark: str, right: dict[str, None], defaults: Attributes, own: Attributes
     ) -> None:
         self.edges_seen += len(left) * len(right)
-        if self.edges_seen > MAX_EDGES:
-            raise ValueError(f"A graph file may have at most {MAX_EDGES:,} edges.")
+        check_edge_count(self.edges_seen)
         ends = ends_of(mark.replace("@", "o"))
         for u, v in product(left, right):
             # In a strict graph, naming an edge again only changes its attributes.

@@ -11,7 +11,7 @@ from itertools import product
 from typing import Any
 
 from disproof.adapters.parsed_graph import ParsedGraph, ends_of, is_mark, kind_to_record
-from disproof.adapters.text.parser_state import MAX_EDGES, ParserState, excerpt, roles_of
+from disproof.adapters.text.parser_state import ParserState, check_edge_count, excerpt, roles_of
 from disproof.graphs import KINDS, Edge, MixedGraph
 from disproof.wording import listing
 
@@ -169,8 +169,7 @@ def _read_statement(statement: str, state: ParserState) -> None:
             if len(right) > 2:
                 raise ValueError(f"{excerpt(statement)} could be read in several ways; part its edges with ;")
             right, following = right[:1], right[1:]
-        if len(state.edges) + len(left) * len(right) > MAX_EDGES:
-            raise ValueError(f"A graph file may have at most {MAX_EDGES:,} edges.")
+        check_edge_count(len(state.edges) + len(left) * len(right))
         for u, v in product(left, right):
             state.add_edge(u, ends_of(_ARROW_SIGNS.get(mark, mark)), v)
         left = following

@@ -10,10 +10,9 @@ from itertools import combinations, product
 from pathlib import Path
 from typing import NamedTuple
 
-from disproof.graphs import Node
+from disproof.graphs import Node, Pair
 from disproof.wording import listing
 
-Arrow = tuple[Node, Node]
 _SECTIONS = ("addtemporal", "tierstructure", "forbiddirect", "requiredirect", "forbiddengroup", "requiredgroup")
 _QUOTED_OR_COMMENT = re.compile(r'("[^"]*")|(?:^|\s)(?://|#(?=\s|$)).*')
 _TIER = re.compile(r"(\d+)([*-]*)(?:[\s,]+|$)(.*)")
@@ -29,7 +28,7 @@ class _Line(NamedTuple):
 
 def read_knowledge(
     source: str | os.PathLike, columns: Sequence[Node] | None
-) -> tuple[list[list[Node]], list[Arrow], list[Arrow]]:
+) -> tuple[list[list[Node]], list[Pair], list[Pair]]:
     """The tiers, forbidden arrows and required arrows in Tetrad's text, or in the file that `source` names."""
     if not isinstance(source, (str, os.PathLike)):
         raise TypeError(f"Pass the text or the path of a Tetrad knowledge file; got {type(source).__name__}.")
@@ -60,10 +59,10 @@ class _Parser:
         spellings = (lambda name: name.replace(" ", "."), str)
         self._columns = {spell(str(column)): column for spell in spellings for column in columns or ()}
 
-    def statements(self) -> tuple[list[list[Node]], list[Arrow], list[Arrow]]:
+    def statements(self) -> tuple[list[list[Node]], list[Pair], list[Pair]]:
         tiers: list[list[Node]] = []
-        forbidden: list[Arrow] = []
-        required: list[Arrow] = []
+        forbidden: list[Pair] = []
+        required: list[Pair] = []
         for section, lines in self._sections():
             if section == "addtemporal" and not tiers:
                 tiers = self._tiers(lines, forbidden)
@@ -90,7 +89,7 @@ class _Parser:
                 raise line.refuse(f"a Tetrad knowledge file starts with a section; they are {listing(_SECTIONS)}.")
         return sections
 
-    def _tiers(self, lines: list[_Line], forbidden: list[Arrow]) -> list[list[Node]]:
+    def _tiers(self, lines: list[_Line], forbidden: list[Pair]) -> list[list[Node]]:
         """The tiers in order. ``*`` forbids arrows within a tier, and ``-`` those that skip the next one."""
         members: dict[int, list[Node]] = {}
         flags: dict[int, str] = {}
@@ -106,13 +105,13 @@ class _Parser:
                 forbidden += product(tier, later) if other > number + 1 else ()
         return [members[number] for number in sorted(members)]
 
-    def _pairs(self, lines: list[_Line]) -> Iterator[Arrow]:
+    def _pairs(self, lines: list[_Line]) -> Iterator[Pair]:
         for line in lines:
             if len(names := self._names(line.text)) != 2:
                 raise line.refuse("an arrow is two names, the cause first. Quote a name that holds a space.")
             yield from product(self._matching(line, names[0]), self._matching(line, names[1]))
 
-    def _groups(self, lines: list[_Line]) -> Iterator[Arrow]:
+    def _groups(self, lines: list[_Line]) -> Iterator[Pair]:
         if len(lines) % 2:
             raise lines[-1].refuse("a group is a line of causes and then a line of effects.")
         for causes, effects in zip(lines[::2], lines[1::2]):

@@ -7,9 +7,9 @@ import re
 from collections.abc import Hashable
 from itertools import product
 
-from disproof.adapters.parsed_graph import ENDS, kind_to_record
-from disproof.adapters.text.parser_state import MAX_EDGES, ROLES, ParserState, excerpt, roles_of
-from disproof.graphs import MixedGraph
+from disproof.adapters.parsed_graph import kind_to_record
+from disproof.adapters.text.parser_state import ROLES, ParserState, check_edge_count, excerpt, roles_of
+from disproof.graphs import ENDS, MixedGraph
 from disproof.notes import Note
 
 OPENING = re.compile(
@@ -95,8 +95,7 @@ class _Reader:
             if "x" in (tail, head):
                 raise self._error("a cross is no causal mark")
             right = self._read_nodes()
-            if len(self.state.edges) + len(left) * len(right) > MAX_EDGES:
-                raise ValueError(f"A graph file may have at most {MAX_EDGES:,} edges.")
+            check_edge_count(len(self.state.edges) + len(left) * len(right))
             if line.startswith("~"):
                 self.state.notes = (Note("invisible", "Invisible links were taken for layout hints and left out."),)
             else:

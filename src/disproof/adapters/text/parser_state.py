@@ -64,6 +64,11 @@ class ParserState:
         return parsed.with_lags(self.edge_lags, self.lags_in_doubt)
 
 
+def check_edge_count(count: int) -> None:
+    if count > MAX_EDGES:
+        raise ValueError(f"A graph file may have at most {MAX_EDGES:,} edges.")
+
+
 def roles_of(graph: MixedGraph) -> dict[Hashable, list[str]]:
     members = {role: set(getattr(graph, name, ())) for role, name in ROLES.items()}
     return {node: [role for role in ROLES if node in members[role]] for node in graph.nodes}

@@ -16,7 +16,8 @@ from disproof.checks.compare.losses import Loss, held_out_loss
 from disproof.checks.compare.result import Candidate, GraphComparison
 from disproof.checks.constraints import ConstraintTest, check_constraints
 from disproof.checks.graph_test import check_graph
-from disproof.independence import combined
+from disproof.graphs import one_or_several
+from disproof.independence import simes
 from disproof.notes import Note
 from disproof.options import Options, Seed
 from disproof.parallel import single_threaded
@@ -85,19 +86,20 @@ def _read(graphs: Any, data: Any, options: Options) -> dict[Hashable, Graph]:
         )
     if not graphs:
         raise ValueError("graphs is empty; give at least one.")
-    roles = {role: getattr(options, role) for role in ("latent", "selection")}
-    roles = {role: [nodes] if isinstance(nodes, (str, int)) else list(nodes or ()) for role, nodes in roles.items()}
     read = {}
     for name, obj in graphs.items():
         try:
-            graph = read_graph(obj, columns=column_names(data), spare=options.row_columns).graph
+            read[name] = read_graph(obj, columns=column_names(data), spare=options.row_columns).graph
         except (TypeError, ValueError) as error:
             raise type(error)(f"In the graph {name!r}: {error}") from None
+    known = [node for graph in read.values() for node in graph.nodes]
+    roles = {role: one_or_several(getattr(options, role), known) for role in ("latent", "selection")}
+    for role, nodes in roles.items():
+        if unknown := [repr(node) for node in nodes if node not in known]:
+            raise ValueError(f"{role} names {listing(unknown)}, which no graph has.")
+    for name, graph in read.items():
         own = {role: [*getattr(graph, role), *(one for one in roles[role] if one in graph.nodes)] for role in roles}
         read[name] = graph.replace(**own)
-    for role, nodes in roles.items():
-        if unknown := [repr(node) for node in nodes if not any(node in graph.nodes for graph in read.values())]:
-            raise ValueError(f"{role} names {listing(unknown)}, which no graph has.")
     measured = dict.fromkeys(node for graph in read.values() for node in graph.observed)
     for name, graph in read.items():
         if lacking := [repr(node) for node in measured if node not in graph.observed]:
@@ -185,7 +187,7 @@ def _representative(graph: Graph) -> Graph:
 
 def _verdict(study: Study, graph: Graph, constraints: ConstraintTest) -> tuple[Verdict, float]:
     results = [result for result in (check_graph(study, graph), constraints) if result.verdict != "untestable"]
-    p_value = combined(np.array([result.p_value for result in results]))
+    p_value = simes(np.array([result.p_value for result in results]))
     return decide(p_value, study.options.alpha, testable=bool(results)), p_value
 
 

@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from disproof.checks.evidence.sizes import space_for
+from disproof.checks.evidence.algebra import whitener
+from disproof.checks.evidence.own_fits import workspace_with
 from disproof.graphs import Claim
 from disproof.obstacles import Obstacle
 from disproof.regression import (
@@ -73,7 +74,7 @@ def held_out_loss(study: Study, claims: Sequence[Claim]) -> Loss:
 
 def _information(study: Study, x: Hashable, y: Hashable, given: Given) -> np.ndarray:
     """Each row's gain from predicting either of the pair by the other, whichever gains more."""
-    space, table = space_for(study, (x, y, *given)), study.table
+    space, table = workspace_with(study, (x, y, *given)), study.table
     given = tuple(sorted(given, key=str))
     gains = (space.keep(("gain", a, b, given), partial(_gain, space, a, b, given)) for a, b in ((x, y), (y, x)))
     gain = max(gains, key=lambda own: np.average(own, weights=space.table.weights))
@@ -106,9 +107,7 @@ def _gain(space: Workspace, extra: Hashable, target: Hashable, given: Given) -> 
 
 
 def _orthonormal(block: np.ndarray) -> np.ndarray:
-    values, vectors = np.linalg.eigh(block @ block.T)
-    kept = values > 100 * DETERMINED * block.shape[1]
-    return np.asarray((vectors[:, kept] / np.sqrt(values[kept])).T @ block)
+    return np.asarray(whitener(block @ block.T, 100 * DETERMINED * block.shape[1]) @ block)
 
 
 def _best(

@@ -11,7 +11,7 @@ import pandas as pd
 from disproof.adapters import Graph
 from disproof.results import Result, Verdict
 from disproof.table import Rows
-from disproof.wording import counted, listing, number, p_text
+from disproof.wording import counted, indented, listing, number, p_text, pairs_text
 
 _SHOWN = 10
 
@@ -92,20 +92,19 @@ class GraphComparison(Result):
         lines[0] += f" {rivals}" * (len(self.ranking) > 1)
         if first.verdict == "rejected":
             lines.append(f"But the data contradict {first.name} too. repair() looks for a graph that fits.")
-        lines += [f"  {self._line(one)}" for one in self.candidates[:_SHOWN]]
-        lines += [f"  and {len(self.ranking) - _SHOWN:,} more in to_frame()"] * (len(self.ranking) > _SHOWN)
+        lines += indented(self.candidates, text=self._line, most=_SHOWN)
         return "\n".join([*lines, "Ranking first does not confirm a graph: it only orders these."])
 
     def _line(self, one: Candidate) -> str:
         first = self.candidates[0]
         verdict = one.verdict + f" ({p_text(one.p_value)})" * (one.verdict != "untestable")
         line = f"{one.rank}. {one.name}: fit {number(one.fit)}, size {one.size}, {verdict}"
-        if one is first or one.name == first.name:
+        if one.name == first.name:
             return line
         if first.name in one.equivalent:
             return f"{line}; it implies the same as {first.name}, so no test of these rows can tell them apart"
         if one.in_best:
             return f"{line}; it fits no worse than {first.name}, as far as these rows show"
         own = [pair for pair in one.missing if set(pair) not in map(set, first.missing)] or one.missing
-        where = f", mostly for leaving out {listing((f'({x}, {y})' for x, y in own), 2)}" if own else ""
+        where = f", mostly for leaving out {pairs_text(own, 2)}" if own else ""
         return f"{line}; it fits worse than {first.name} ({p_text(one.p_worse)}){where}"

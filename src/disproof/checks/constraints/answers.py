@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from disproof.regression import DETERMINED, Given, Workspace, partial_out
-from disproof.table import Table
 from disproof.variance import Evidence
 
 LEAST_RESIDUAL_DOF = 20
@@ -48,13 +47,3 @@ def residuals(space: Workspace, names: Sequence[Hashable], given: Given) -> np.n
     if (np.mean(left**2, axis=1) <= DETERMINED).any():
         raise Untested("determined")
     return left
-
-
-def inner(table: Table, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The weighted mean product of each row of `left` with each of `right`."""
-    return np.asarray((left if table.weights is None else left * table.weights) @ right.T / table.n_rows)
-
-
-def products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Each row of `left` times each row of `right`."""
-    return np.asarray((left[:, None] * right).reshape(-1, left.shape[1]))

@@ -15,11 +15,11 @@ from disproof.checks.constraints import sentences
 from disproof.checks.constraints.answers import LEAST_RESIDUAL_DOF, Answer, Untested
 from disproof.checks.constraints.g_formula import answer_verma
 from disproof.checks.constraints.linear import answer_agreement, answer_tetrad
-from disproof.checks.constraints.result import ConstraintTest, Pair, Status, TestedConstraint
-from disproof.checks.evidence.sizes import as_outcome, space_for
+from disproof.checks.constraints.result import ConstraintTest, Status, TestedConstraint
+from disproof.checks.evidence.own_fits import as_outcome, workspace_with
 from disproof.checks.phrases import invalid_notes
-from disproof.graphs import Agreement, Tetrad, Verma, implied_constraints
-from disproof.independence import combined, holm
+from disproof.graphs import Agreement, Pair, Tetrad, Verma, implied_constraints
+from disproof.independence import holm, simes
 from disproof.notes import Note
 from disproof.options import Options
 from disproof.parallel import single_threaded
@@ -110,12 +110,12 @@ def check_constraints(study: Study, graph: Graph | None = None) -> ConstraintTes
     by_kind = []
     for family in families.values():
         deciding = np.array([tested[at].p_holm for at in family])
-        by_kind.append(combined(deciding))
+        by_kind.append(simes(deciding))
         for at, adjusted in zip(family, np.minimum(len(families) * holm(deciding), 1).tolist()):
             tested[at] = tested[at]._replace(
                 p_holm=adjusted, status="violated" if adjusted <= alpha else tested[at].status
             )
-    p_value = combined(np.array(by_kind))
+    p_value = simes(np.array(by_kind))
     tested.sort(key=lambda one: (np.nan_to_num(one.p_holm, nan=2), np.nan_to_num(one.p_value, nan=2), -one.statistic))
 
     covered = {frozenset(pair) for one in tested if not isnan(one.p_holm) for pair in one.pairs}
@@ -128,7 +128,7 @@ def check_constraints(study: Study, graph: Graph | None = None) -> ConstraintTes
         constraints=tuple(tested),
         suspects=_suspects(tested) if p_value <= alpha else (),
         untestable=()
-        if graph.traits.plain_dag and not graph.latent and not graph.selection
+        if graph.is_measured_dag
         else tuple(pair for pair in graph.untestable_pairs() if frozenset(pair) not in covered),
         n_rows=study.table.n_rows,
         rows=study.rows,
@@ -140,7 +140,7 @@ def check_constraints(study: Study, graph: Graph | None = None) -> ConstraintTes
 
 def _answer(study: Study, constraint: Constraint) -> tuple[Answer | str, int]:
     """The answer, or the code of the reason why there is none, and the number of rows."""
-    space = space_for(study, constraint.nodes)
+    space = workspace_with(study, constraint.nodes)
     if space.n_rows < LEAST_RESIDUAL_DOF:
         return "few_rows", space.n_rows
     if any(space.table.columns[name].constant for name in constraint.nodes):

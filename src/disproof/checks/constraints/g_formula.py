@@ -15,10 +15,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from disproof.checks.constraints.answers import LEAST_RESIDUAL_DOF, Answer, Doubt, Untested, inner, products, residuals
+from disproof.checks.constraints.answers import LEAST_RESIDUAL_DOF, Answer, Doubt, Untested, residuals
+from disproof.checks.evidence.algebra import inner, whitener
 from disproof.graphs import Verma
 from disproof.independence import cauchy
-from disproof.regression import DETERMINED, Given, Workspace, design_matrix, partial_out
+from disproof.regression import DETERMINED, Given, Workspace, all_products, design_matrix, partial_out
 from disproof.variance import Moments
 
 _REFERENCES = 5
@@ -57,7 +58,7 @@ def answer_verma(space: Workspace, verma: Verma) -> Answer:
         block = partial_out(space, block, verma.given, targets=(verma.x, verma.y))[0]
         if min(np.mean(block**2), np.mean(y**2)) <= DETERMINED:
             raise Untested("determined")
-        terms = products(block, y)
+        terms = all_products(block, y)
         influence = terms + _influence(space, y_stages, block).reshape(terms.shape)
         if x_stages:
             influence += _influence(space, x_stages, y).swapaxes(0, 1).reshape(terms.shape)
@@ -67,9 +68,11 @@ def answer_verma(space: Workspace, verma: Verma) -> Answer:
     weights = np.array([_LINE_WEIGHT, 1 - _LINE_WEIGHT] if len(found) > 1 else [1.0])
     doubts = []
     if x_stages:
-        together = products(x_stages[0].noise, y_stages[0].noise)
+        together = all_products(x_stages[0].noise, y_stages[0].noise)
         together = partial_out(space, together, verma.histories[0])[0]
-        doubts.append(Doubt("interaction", Moments.of(table, products(held_noise[0], together)).largest()[1], np.inf))
+        doubts.append(
+            Doubt("interaction", Moments.of(table, all_products(held_noise[0], together)).largest()[1], np.inf)
+        )
     return Answer(found[int(np.argmin(p_values / weights))], float(cauchy(p_values, weights)), tuple(doubts))
 
 
@@ -104,7 +107,7 @@ def _whole_design(space: Workspace, history: Given, node: Hashable, name: Hashab
 def _lean_design(space: Workspace, history: Given, node: Hashable, name: Hashable, row: int | None) -> np.ndarray:
     """With only straight products of the node and its history: curved ones run away where the two never meet."""
     rows = np.arange(space.n_rows) if row is None else np.full(space.n_rows, row)
-    lines = [products(_whole(space, node)[:, rows], _whole(space, other)) for other in history]
+    lines = [all_products(_whole(space, node)[:, rows], _whole(space, other)) for other in history]
     return np.vstack([design_matrix(space, history, (name,)), design_matrix(space, (node,))[:, rows], *lines])
 
 
@@ -116,19 +119,18 @@ def _fit(
     design = partial_out(space, design, ())[0]
     values, vectors = np.linalg.eigh(inner(space.table, design, design))
     kept = values > _RANK_TOLERANCE * values[-1]
-    whitener = (vectors[:, kept] / np.sqrt(values[kept])).T
-    basis = whitener @ design
-    return _Stage(basis, whitener @ shift, vectors[:, ~kept].T @ shift, y - inner(space.table, y, basis) @ basis)
+    scaling = (vectors[:, kept] / np.sqrt(values[kept])).T
+    basis = scaling @ design
+    return _Stage(basis, scaling @ shift, vectors[:, ~kept].T @ shift, y - inner(space.table, y, basis) @ basis)
 
 
 def _adds(space: Workspace, lean: _Stage, whole: _Stage) -> bool:
     """Whether the whole basis predicts what the lean one leaves."""
     new = whole.basis - inner(space.table, whole.basis, lean.basis) @ lean.basis
-    values, vectors = np.linalg.eigh(inner(space.table, new, new))
-    new = (vectors[:, values > _NEW] / np.sqrt(values[values > _NEW])).T @ new
+    new = whitener(inner(space.table, new, new), _NEW) @ new
     if not len(new):
         return False
-    moments = Moments.of(space.table, products(new, lean.noise))
+    moments = Moments.of(space.table, all_products(new, lean.noise))
     # A common variance for all directions, since they may outnumber the clusters.
     ratio = moments.totals @ moments.totals / (np.trace(moments.covariance) + 1e-300)
     return bool(special.chdtrc(len(moments.totals), ratio * len(moments.totals)) < _NEEDED)

@@ -11,9 +11,10 @@ from itertools import combinations
 
 import numpy as np
 
-from disproof.checks.constraints.answers import Answer, Doubt, Untested, inner, products, residuals
+from disproof.checks.constraints.answers import Answer, Doubt, Untested, residuals
+from disproof.checks.evidence.algebra import centred, inner, whitener
 from disproof.graphs import Agreement, Tetrad
-from disproof.regression import Given, Workspace, partial_out
+from disproof.regression import Given, Workspace, all_products, partial_out
 from disproof.table import Table
 from disproof.variance import Moments, is_series
 
@@ -29,10 +30,9 @@ _ROUNDING = 1e-8
 
 def answer_tetrad(space: Workspace, tetrad: Tetrad) -> Answer:
     names = (*tetrad.left, *tetrad.right)
-    if any(space.features(name).n_levels > 2 and not space.features(name).ordered for name in names):
-        raise Untested("labels")
+    _require_numbers(space, names)
     left, right = np.split(residuals(space, names, tetrad.given), 2)
-    evidence = Moments.of(space.table, products(left, right)).rank_deficit(2)
+    evidence = Moments.of(space.table, all_products(left, right)).rank_deficit(2)
     doubts = []
     for ours, theirs in ((left, right), (right, left)):
         # Divide by the better explained of the two.
@@ -45,16 +45,13 @@ def answer_tetrad(space: Workspace, tetrad: Tetrad) -> Answer:
 
 def answer_agreement(space: Workspace, agreement: Agreement) -> Answer:
     table, ends = space.table, (*agreement.treatments, agreement.outcome)
-    if any(space.features(name).n_levels > 2 and not space.features(name).ordered for name in ends):
-        raise Untested("labels")
+    _require_numbers(space, ends)
     block = residuals(space, (*agreement.instruments, *ends), agreement.given)
     instruments, right = block[: -len(ends)], block[-len(ends) :]
-    values, vectors = np.linalg.eigh(inner(table, instruments, instruments))
-    kept = values > _ROUNDING * values[-1]
-    if kept.sum() < len(ends):
+    left = whitener(inner(table, instruments, instruments), share=_ROUNDING) @ instruments
+    if len(left) < len(ends):
         raise Untested("determined")
-    left = (vectors[:, kept] / np.sqrt(values[kept])).T @ instruments
-    evidence = Moments.of(table, products(left, right)).rank_deficit(len(ends))
+    evidence = Moments.of(table, all_products(left, right)).rank_deficit(len(ends))
 
     effects = [_two_stage(table, left, right)[0]]
     estimates: tuple[float, ...] = ()
@@ -71,6 +68,11 @@ def answer_agreement(space: Workspace, agreement: Agreement) -> Answer:
     return Answer(
         evidence, evidence.p_value, (*doubts, _varying_effects(table, instruments, right, effects)), estimates
     )
+
+
+def _require_numbers(space: Workspace, names: Given) -> None:
+    if any(space.features(name).n_levels > 2 and not space.features(name).ordered for name in names):
+        raise Untested("labels")
 
 
 def _slopes(table: Table, regressors: np.ndarray, block: np.ndarray) -> np.ndarray:
@@ -135,8 +137,7 @@ def _local_slopes(table: Table, left: np.ndarray, unexplained: np.ndarray, error
     """
     features = np.vstack([_bounded(left[:_MOST_CURVED]), *_second_order(left)])
     together = _bounded(unexplained) * _bounded(error[None])
-    features, together = (own - np.average(own, axis=1, weights=table.weights)[:, None] for own in (features, together))
-    distance, p_value = Moments.of(table, products(features, together)).largest()
+    distance, p_value = Moments.of(table, all_products(centred(table, features), centred(table, together))).largest()
     return Doubt(code, p_value, _LEAST_UNSEEN * distance, ambiguous=True)
 
 
@@ -146,14 +147,12 @@ def _varying_effects(table: Table, left: np.ndarray, right: np.ndarray, effects:
     The first makes the treatment's spread follow the instruments; the second does so for the outcome less its
     effect, whichever effect is taken. This shows far more faintly than the disagreement, so it has no bound.
     """
-    features = np.vstack([_bounded(left), *_second_order(left)])
-    features -= np.average(features, axis=1, weights=table.weights)[:, None]
+    features = centred(table, np.vstack([_bounded(left), *_second_order(left)]))
     features = features[np.mean(features**2, axis=1) > _ROUNDING]
     noise = right - _slopes(table, left, right) @ left
 
     def evenness(values: np.ndarray) -> float:
-        sizes = _bounded(values[None]) ** 2
-        return Moments.of(table, features * (sizes - np.average(sizes[0], weights=table.weights))).largest()[1]
+        return Moments.of(table, features * centred(table, _bounded(values[None]) ** 2)).largest()[1]
 
     uptake = min(map(evenness, noise[:-1]))
     response = max(evenness(noise[-1] - effect @ noise[:-1]) for effect in effects)

@@ -10,12 +10,12 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from disproof.adapters import Graph
-from disproof.checks.phrases import beyond_text, indented
+from disproof.checks.phrases import beyond_text
+from disproof.graphs import Pair
 from disproof.results import CheckResult, Verdict
 from disproof.table import Rows
-from disproof.wording import counted, listing, number, p_text
+from disproof.wording import counted, indented, listing, number, p_text, pairs_text
 
-Pair = tuple[Hashable, Hashable]
 Status = Literal["violated", "not rejected", "within tolerance", "inconclusive", "untested"]
 _NOUNS = {"verma": "Verma constraint", "instrument": "set of instruments", "tetrad": "tetrad"}
 
@@ -120,7 +120,7 @@ class ConstraintTest(CheckResult):
         if not self.rejected:
             caveat = "This does not confirm the graph: other graphs can imply the same constraints."
             return "\n".join([f"Not rejected: no constraint was contradicted{evidence}", *assumed, caveat])
-        pairs = listing((f"({x}, {y})" for x, y in self.suspects), 4)
+        pairs = pairs_text(self.suspects)
         lines = [
             f"Rejected: the data contradict what the graph's hidden causes imply{evidence}",
             "These do not hold:" if self.violations else "None fails on its own, but too many come close. The closest:",

@@ -37,7 +37,7 @@ def statement(constraint: Verma | Agreement | Tetrad) -> Note:
         words = "{x} and {y} are independent{when}, once {held:list} {verb} set"
         more = {"verb": "is" if len(constraint.held) == 1 else "are"}
     elif isinstance(constraint, Agreement):
-        words = "{levels}{instruments:list} agree on the effect of {treatments:list} on {outcome}{when}"
+        words = "{levels}{instruments:list} should agree on the effect of {treatments:list} on {outcome}{when}"
         more = {"levels": "the levels of " * (len(constraint.instruments) <= len(constraint.treatments))}
     else:
         words, more = "{choke} alone links {left:list} to {right:list}{when}", {}

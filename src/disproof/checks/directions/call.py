@@ -12,15 +12,14 @@ import numpy as np
 from disproof.adapters import Graph
 from disproof.checks.directions.noise import Way, fit_way, unrounded
 from disproof.checks.directions.result import Arrow, Directions, Leaning
-from disproof.checks.evidence.sizes import sampled, space_for
-from disproof.graphs import node_order
+from disproof.checks.evidence.own_fits import sampled, workspace_with
+from disproof.graphs import Pair, node_order
 from disproof.notes import Note
 from disproof.options import Options, Seed
 from disproof.parallel import single_threaded
 from disproof.regression import Features, Given
 from disproof.study import Study, open_study
 
-Pair = tuple[Hashable, Hashable]
 # A way fits below the first misfit. The other fails above the second, and above this multiple of the first way's.
 _FITS, _FAILS, _RATIO = 7.5, 2.0, 1.6
 _UNWARPED = 0.8
@@ -87,9 +86,7 @@ def check_directions(study: Study, edges: Collection[Pair] | None = None) -> Dir
     graph, arrows = study.graph, []
     if not graph.loops:
         shared = _class_of(graph)
-        undirected = {
-            frozenset((u, v)) for u, mark, v in shared.edges if mark == ("o-o" if shared.traits.circles else "--")
-        }
+        undirected = {frozenset((u, v)) for u, mark, v in shared.edges if mark == shared.traits.open_mark}
         wanted = undirected if edges is None else undirected.intersection(map(frozenset, edges))
         with single_threaded():
             arrows = [
@@ -106,7 +103,7 @@ def check_directions(study: Study, edges: Collection[Pair] | None = None) -> Dir
 def _class_of(graph: Graph) -> Graph:
     if graph.traits.is_class or graph.problems:
         return graph
-    return graph.cpdag() if graph.traits.plain_dag and not (graph.latent or graph.selection) else graph.pag()
+    return graph.cpdag() if graph.is_measured_dag else graph.pag()
 
 
 def _other_parents(
@@ -132,7 +129,7 @@ def _other_parents(
 def _arrow(study: Study, shared: Graph, undirected: set[frozenset[Hashable]], x: Hashable, y: Hashable) -> Arrow:
     sets = [_other_parents(study.graph, shared, undirected, *ends) for ends in ((x, y), (y, x))]
     names = node_order({x, y, *(node for way in sets for given in way for node in given)})
-    table = sampled(space_for(study, names).table.take(slice(None), names), _MOST_ROWS, study.options.seed)
+    table = sampled(workspace_with(study, names).table.take(slice(None), names), _MOST_ROWS, study.options.seed)
 
     def undecided(code: str, **fields: Any) -> Arrow:
         return Arrow(x, y, "undecided", nan, nan, (), Note(code, _REASONS[code], **fields), table.n_rows)
@@ -148,7 +145,7 @@ def _arrow(study: Study, shared: Graph, undirected: set[frozenset[Hashable]], x:
             return undecided("piled", node=node)
     space, ways = unrounded(table, tuple(node_order((x, y))), study.options.seed), []
     for (cause, effect), choices in zip(((x, y), (y, x)), sets):
-        varying = (tuple(node for node in given if not table.columns[node].constant) for given in choices)
+        varying = (table.varying(given) for given in choices)
         fits = [fit_way(space, cause, effect, given) for given in varying]
         if None in fits:
             return undecided("no_noise")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
+from disproof.checks.evidence.algebra import centred, inner, whitener
 from disproof.table import Table
 from disproof.variance import Moments
 
@@ -49,13 +50,15 @@ class Partner:
 
     def smooth(self, noise: np.ndarray) -> float:
         """The weighted squared correlations of Legendre polynomials in the two ranks, as in Neyman's smooth test."""
-        return float(np.sum(_WEIGHTS * self._cross(self._legendre(noise), self._polynomials) ** 2)) / _SMOOTH_CHANCE
+        return (
+            float(np.sum(_WEIGHTS * inner(self._table, self._legendre(noise), self._polynomials) ** 2)) / _SMOOTH_CHANCE
+        )
 
     def hsic(self, noise: np.ndarray) -> float:
         """The Hilbert-Schmidt independence criterion (Gretton et al. 2005), over its mean under independence."""
         ours, theirs = self._kernel_features(noise), self._kernel
-        chance = np.trace(self._cross(ours, ours)) * np.trace(self._cross(theirs, theirs))
-        return float(np.sum(self._cross(ours, theirs) ** 2) / chance)
+        chance = np.trace(inner(self._table, ours, ours)) * np.trace(inner(self._table, theirs, theirs))
+        return float(np.sum(inner(self._table, ours, theirs) ** 2) / chance)
 
     def independent_rows(self, noise: np.ndarray) -> float:
         """What the rows are worth for these measures."""
@@ -64,9 +67,6 @@ class Partner:
             return table.n_rows
         terms = self._legendre(noise)[:, None] * self._polynomials * np.sqrt(_WEIGHTS)[:, :, None]
         return table.n_rows / max(Moments.of(table, terms.reshape(-1, table.n_rows)).inflation, 1.0)
-
-    def _cross(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return np.asarray((left if self._weights is None else left * self._weights) @ right.T / left.shape[1])
 
     def _legendre(self, values: np.ndarray) -> np.ndarray:
         polynomials = legvander(2 * ranks(values, self._weights) - 1, _DEGREES[-1]).T[1:]
@@ -77,6 +77,5 @@ class Partner:
         spread = quantiles(values, self._weights, (np.arange(_SPACING_POINTS) + 0.5) / _SPACING_POINTS)
         width = np.median(np.abs(spread[:, None] - spread)) + 1e-9
         marks = quantiles(values, self._weights, np.linspace(0.01, 0.99, _LANDMARKS))[:, None] / width
-        sizes, axes = np.linalg.eigh(np.exp(-((marks - marks.T) ** 2)))
-        features = (axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6])).T @ np.exp(-((marks - values / width) ** 2))
-        return np.asarray(features - np.average(features, axis=1, weights=self._weights)[:, None])
+        scaling = whitener(np.exp(-((marks - marks.T) ** 2)), 1e-6)
+        return centred(self._table, scaling @ np.exp(-((marks - values / width) ** 2)))

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 
 from disproof.checks.directions.measures import Partner, entropy, negentropy, ranks
-from disproof.checks.evidence.sizes import by_value
+from disproof.checks.evidence.own_fits import by_value
 from disproof.regression import DETERMINED, Features, Given, Projection, Workspace, design_matrix, partial_out
 from disproof.table import Column, Table
 

@@ -9,10 +9,9 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from disproof.adapters import Graph
-from disproof.checks.phrases import indented
 from disproof.results import Result
 from disproof.table import Rows
-from disproof.wording import counted, given_text
+from disproof.wording import counted, given_text, indented
 
 Leaning = Literal["as drawn", "reversed", "undecided"]
 

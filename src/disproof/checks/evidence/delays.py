@@ -7,8 +7,7 @@ from collections.abc import Sequence
 import networkx as nx
 import numpy as np
 
-from disproof.checks.implications import ONE_WAY
-from disproof.graphs import Claim, MixedGraph, Node, node_order
+from disproof.graphs import ONE_WAY, Claim, MixedGraph, Node, node_order
 from disproof.independence import (
     Outcomes,
     blank_records,
@@ -88,8 +87,12 @@ def run_claims(study: Study, claims: Sequence[Claim]) -> Outcomes:
 
 def lag_between(study: Study, x: Node, y: Node, given: Given, rule: str) -> int | None:
     """By how many steps x leads y in a broken claim; negative if y leads."""
-    ways = {"delayed": "past", "timed": "forward"}.get(rule, "both")
-    return lead(study.engine.space, x, y, _held(study, given), ways=ways, curved=study.engine.test.flexible)
+    return lead(study.engine.space, x, y, _held(study, given), ways=ways_of(rule), curved=study.engine.test.flexible)
+
+
+def ways_of(rule: str) -> str:
+    """What of x a claim with this rule is about, as `lead` takes it."""
+    return {"delayed": "past", "timed": "forward"}.get(rule, "both")
 
 
 def time_notes(study: Study, graph: MixedGraph) -> list[Note]:

@@ -36,7 +36,7 @@ def without_identities(study: Study, claims: Sequence[Claim], outcomes: Outcomes
         space = Workspace(rows.take(slice(_SAMPLE_ROWS)))
         if space.table.columns[name].constant or space.n_rows < 4 * (len(given) + 2):
             return False
-        given = tuple(other for other in given if not space.table.columns[other].constant)
+        given = space.table.varying(given)
         left, dof = partial_out(space, space.features(name).whole(slice(None)), given, linear=True)
         return dof > len(given) and bool(np.mean(left**2) <= DETERMINED)
 
@@ -65,7 +65,7 @@ def identity_notes(study: Study, claims: Sequence[Claim], outcomes: Outcomes) ->
 def _identity(study: Study, name: Hashable, given: Given) -> Note | None:
     table = study.table.complete((name, *given)).redesigned(clusters=None)
     space = Workspace(table, study.options.seed)
-    given = tuple(other for other in given if not table.columns[other].constant)
+    given = table.varying(given)
 
     def in_one_row(by: Given) -> bool:
         block = space.features(name).whole(slice(None))

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from disproof.checks.evidence.delays import lag_between, reads_time, run_claims, time_notes
 from disproof.checks.evidence.identities import identity_notes, without_identities
-from disproof.checks.implications import ONE_WAY, Judgement, Pair, judge
-from disproof.graphs import Claim, MixedGraph
+from disproof.checks.implications import Judgement, judge
+from disproof.graphs import ONE_WAY, Claim, MixedGraph, Pair
 from disproof.study import Study
 
 

@@ -10,12 +10,12 @@ import pandas as pd
 
 from disproof.checks.graph_test import GraphTest
 from disproof.checks.holdout.searches import EdgeStability
-from disproof.checks.implications import Implication, pairs_text
+from disproof.checks.implications import Implication
 from disproof.results import CheckResult, Verdict, plain
 from disproof.table import (
     Rows,
 )
-from disproof.wording import counted
+from disproof.wording import counted, pairs_text
 
 STEADY = 0.8  # the share of resamples in which a steady edge recurs
 

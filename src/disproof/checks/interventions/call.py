@@ -114,9 +114,8 @@ def check_interventions(
         if not (events := node_order(set(levels_of(table, regime)) - {baseline})):
             raise ValueError(f"The regime column {regime!r} holds only the baseline, so there is no event to locate.")
         located = dict(zip(events, spread(experiments.locate, events, study.options, "regimes")))
-    acted_on = read_targets(graph, table, regime, targets if located is None else located)
-    if acted_on.pop(baseline, ()):
-        raise ValueError(f"targets names nodes for the baseline {baseline!r}, in which nothing may be acted on.")
+    acted_on = read_targets(graph, table, regime, targets if located is None else located, baseline)
+    acted_on.pop(baseline, None)
     if not acted_on:
         raise ValueError(f"targets must name at least one value of {regime!r} besides the baseline.")
     for node in node_order(label_nodes(graph, within)):

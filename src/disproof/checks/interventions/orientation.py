@@ -43,7 +43,7 @@ def open_edges(sets: InvariantSets) -> Iterator[OpenEdge]:
     if graph.problems or not graph.traits.is_class:
         return
     for u, mark, v in graph.edges:
-        both_open = mark == ("o-o" if graph.traits.circles else "--")
+        both_open = mark == graph.traits.open_mark
         for target, other in [(u, v), (v, u)] if both_open else [(u, v)] if mark == "o->" else []:
             if target not in targets or other in targets or other not in graph.observed:
                 continue

@@ -11,12 +11,12 @@ import pandas as pd
 from disproof.adapters import Graph
 from disproof.checks.changes.decision import aspect_text, next_step
 from disproof.checks.interventions.orientation import Settled
-from disproof.checks.phrases import beyond_text, indented
+from disproof.checks.phrases import beyond_text
 from disproof.groups import Aspect, Interval
 from disproof.regression import Given
 from disproof.results import CheckResult, Verdict
 from disproof.table import Rows
-from disproof.wording import counted, listing, p_text
+from disproof.wording import counted, indented, listing, p_text
 
 Rule = Literal["stays put", "same mechanism", "moves as predicted", "either direction"]
 Role = Literal["target", "descendant", "non-descendant"]

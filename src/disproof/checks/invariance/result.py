@@ -10,13 +10,13 @@ import pandas as pd
 
 from disproof.adapters import Graph
 from disproof.checks.changes.decision import aspect_text, next_step
-from disproof.checks.phrases import SHOWN, beyond_text
+from disproof.checks.phrases import beyond_text
 from disproof.graphs import node_order
 from disproof.groups import Aspect, Interval
 from disproof.regression import Given
 from disproof.results import CheckResult, Verdict
 from disproof.table import Rows
-from disproof.wording import counted, given_text, listing, number, p_text
+from disproof.wording import SHOWN, counted, given_text, listing, number, p_text
 
 _MOST_LISTED = 6
 

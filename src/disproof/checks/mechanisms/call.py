@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from disproof.checks.evidence.sizes import as_outcome
+from disproof.checks.evidence.own_fits import as_outcome
 from disproof.checks.mechanisms import gcm
 from disproof.checks.mechanisms.draws import ASPECTS, MOST_ROWS, Finding, Node
 from disproof.checks.mechanisms.result import MechanismTest, TestedMechanism
-from disproof.independence import cauchy, combined, holm
+from disproof.independence import cauchy, holm, simes
 from disproof.notes import Note
 from disproof.options import Options, Seed
 from disproof.parallel import single_threaded
@@ -27,6 +27,8 @@ _NOTES = {
     "fresh_rows": "These are not the {trained:,} rows that the model was fitted to, so its own error is allowed for.",
     "unknown_training": "The model does not record its training rows. They are taken to be as many as these.",
     "mechanisms_untested": "{nodes:list} could not be tested: there are too few rows, clusters or stretches of time.",
+    "memorised": "The mechanism of {nodes:list} gives back every value that it was fitted to, so these rows cannot "
+    "test it. Pass rows that the model has not seen.",
     "rows_sampled": "Each mechanism was tested on {most:,} rows, drawn at random.",
 }
 
@@ -94,8 +96,13 @@ def check_mechanisms(study: Study, model: Any, data: Any) -> MechanismTest:
     def rows_of(node: Hashable) -> Node:
         return Node(study, frame, node, tuple(gcm.parents_of(model, node)))
 
+    tested, memorised = [], []
     with single_threaded():
-        tested = [_judge(rows_of(node), model.causal_mechanism(node), allowance, tolerance) for node in nodes]
+        for node in nodes:
+            rows, mechanism = rows_of(node), model.causal_mechanism(node)
+            memorised += [node] * (same and rows.is_memorised(mechanism))
+            found = {} if node in memorised else rows.test(mechanism, allowance)
+            tested.append(_judge(rows, mechanism, found, tolerance))
         answered = [at for at, one in enumerate(tested) if not isnan(one.p_holm)]
         deciding = np.array([tested[at].p_holm for at in answered])
         for at, adjusted in zip(answered, holm(deciding).tolist()):
@@ -106,15 +113,18 @@ def check_mechanisms(study: Study, model: Any, data: Any) -> MechanismTest:
                 tested[at] = one._replace(aspect=None, parent=None)
     tested.sort(key=lambda one: (np.nan_to_num(one.p_holm, nan=2), -one.effect_size, str(one.node)))
 
-    untested = tuple(one.node for one in tested if one.status == "untested")
+    untested = tuple(one.node for one in tested if one.status == "untested" and one.node not in memorised)
     fields: dict[str, dict[str, Any]] = {
         **({} if same else {"fresh_rows": {"trained": trained}} if trained else {"unknown_training": {}}),
         **({"mechanisms_untested": {"nodes": untested}} if untested else {}),
+        **({"memorised": {"nodes": tuple(memorised)}} if memorised else {}),
         **({"rows_sampled": {"most": MOST_ROWS}} if study.table.n_rows > MOST_ROWS else {}),
     }
-    p_value = combined(deciding)
+    p_value = simes(deciding)
+    # Roots alone say nothing for a model whose every link is untested.
+    links = [one.status != "untested" for one in tested if one.parents]
     return MechanismTest(
-        verdict=decide(p_value, alpha, testable=bool(answered)),
+        verdict=decide(p_value, alpha, testable=any(links or [bool(answered)])),
         p_value=p_value,
         alpha=alpha,
         failures=tuple(one.node for one in tested if one.rejected),
@@ -128,9 +138,9 @@ def check_mechanisms(study: Study, model: Any, data: Any) -> MechanismTest:
     )
 
 
-def _judge(node: Node, mechanism: Any, allowance: float, tolerance: float | None) -> TestedMechanism:
+def _judge(node: Node, mechanism: Any, found: dict[str, Finding], tolerance: float | None) -> TestedMechanism:
     """One node judged alone: its `p_holm` is not yet adjusted."""
-    about, found = (node.name, node.parents, _name(mechanism)), node.test(mechanism, allowance)
+    about = node.name, node.parents, _name(mechanism)
     if not found:
         return TestedMechanism(*about, "untested", None, None, nan, nan, nan, nan, nan, nan, None, node.n_rows)
     deciding = _beyond(found, node.n_rows, tolerance)

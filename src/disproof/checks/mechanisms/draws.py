@@ -16,10 +16,11 @@ import numpy as np
 import pandas as pd
 from numpy.polynomial.legendre import legvander
 
-from disproof.checks.evidence.sizes import by_value, sampled
+from disproof.checks.evidence.algebra import centred
+from disproof.checks.evidence.own_fits import by_value, sampled
 from disproof.checks.mechanisms import gcm
 from disproof.independence import cauchy
-from disproof.regression import COARSE_CONTRASTS, Given, Workspace, design_matrix
+from disproof.regression import COARSE_CONTRASTS, DETERMINED, Given, Workspace, all_products, design_matrix, partial_out
 from disproof.study import Study
 from disproof.variance import Evidence, Moments
 
@@ -68,7 +69,7 @@ class Node:
     @cached_property
     def ranked(self) -> dict[Hashable, np.ndarray]:
         """Smooth functions of each parent that varies."""
-        varying = (name for name in self.parents if not self.space.table.columns[name].constant)
+        varying = self.space.table.varying(self.parents)
         return {name: self.space.features(name).rank_basis(slice(None))[:COARSE_CONTRASTS] for name in varying}
 
     @cached_property
@@ -84,6 +85,24 @@ class Node:
         if not labels and self.space.table.columns[self.name].categorical and gcm.holds_labels(self.values):
             raise ValueError(f"The mechanism of {self.name!r} draws numbers, but its column holds labels.")
         return np.asarray(self.values.astype(str if labels else float))
+
+    def is_memorised(self, mechanism: Any) -> bool:
+        """Whether every draw gives back the real value, though the parents leave noise in it."""
+
+        def gives_back(count: int) -> bool:
+            draws = gcm.draw(mechanism, self.inputs, count, self.seed)
+            real = self.real(labels=draws.dtype.kind == "U")
+            same = draws == real if real.dtype.kind == "U" else np.abs(draws - real) <= _ROUNDING * real.std()
+            return bool(same.all())
+
+        table = self.space.table
+        if self.n_rows < _LEAST_ROWS or not table.varying(self.parents) or table.columns[self.name].constant:
+            return False
+        if not (gives_back(1) and gives_back(_LEAST_DRAWS)):
+            return False
+        values = self.space.features(self.name).whole(slice(None))
+        left = partial_out(self.space, values, table.varying(self.parents), targets=(self.name,))[0]
+        return bool(np.mean(left**2) > DETERMINED)
 
     def test(self, mechanism: Any, allowance: float) -> dict[str, Finding]:
         """Each aspect that can be tested. Every variance grows by `allowance` times the number of rows."""
@@ -138,8 +157,7 @@ class Node:
         variance = max(excess.var(), np.var((gaps - gaps.mean(axis=0)) ** 2))
         yield self._overall(0.3, excess[None])._replace(variance=np.full(self.n_rows, variance))
         # Ranks are steadier than squares, but differ for another shape too. So here only their changes count.
-        far = _beyond_the_mean(_distance_scores, gaps, ties)
-        far -= np.average(far[0], weights=self.space.table.weights)
+        far = centred(self.space.table, _beyond_the_mean(_distance_scores, gaps, ties))
         yield from self._along_parents(0.6, far)
         for block in self.rich[: len(self.ranked) > 1]:
             yield _Component(0.1, far, block)
@@ -160,7 +178,7 @@ class Node:
 
     def _evidence(self, component: _Component, allowance: float) -> Evidence:
         table, functions = self.space.table, component.functions
-        terms = (component.scores[:, None] * functions).reshape(-1, self.n_rows)
+        terms = all_products(component.scores, functions)
         if not np.ptp(terms, axis=1).any():  # every row agrees exactly, or every row is off alike
             return Evidence(float(self.n_rows * terms.any()), 1, np.inf, 1.0)
         moments = Moments.of(table, terms)

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from disproof.adapters import Graph
-from disproof.checks.phrases import beyond_text, indented
+from disproof.checks.phrases import beyond_text
 from disproof.results import CheckResult, Verdict
 from disproof.table import Rows
-from disproof.wording import counted, p_text
+from disproof.wording import counted, indented, p_text
 
 
 class TestedMechanism(NamedTuple):

@@ -10,20 +10,17 @@ import numpy as np
 
 from disproof.checks.evidence.delays import one_way_claims
 from disproof.checks.evidence.testing import judge_claims, unclaimed_pairs
-from disproof.checks.implications import Implication, Pair, untested_notes
+from disproof.checks.implications import MODERATE, Implication, untested_notes
 from disproof.checks.pairs.predictions import predict
 from disproof.checks.pairs.result import PairImplication, PairsTest, Relation, UnsupportedEdge
 from disproof.checks.phrases import invalid_notes
 from disproof.checks.traces import read_traces, with_traces
-from disproof.graphs import Claim
+from disproof.graphs import Claim, Pair
 from disproof.independence import Engine, Outcomes
 from disproof.notes import Note
 from disproof.obstacles import Obstacle
 from disproof.options import Options, Seed
 from disproof.study import Study, open_study
-
-# An edge weaker than this gets the second look for misfit before it counts as seen.
-_BEYOND_MISFIT = 0.3
 
 
 def test_pairs(
@@ -119,7 +116,7 @@ def check_pairs(study: Study) -> PairsTest:
 def measure_dependences(engine: Engine, claims: Sequence[Claim], level: float) -> Outcomes:
     """A first look at each predicted dependence, and a second at the edges that misfit could have faked."""
     outcomes = engine.run(claims, strength_only=True)
-    faint = np.flatnonzero((outcomes.p_value <= level) & (outcomes.effect_size < _BEYOND_MISFIT))
+    faint = np.flatnonzero((outcomes.p_value <= level) & (outcomes.effect_size < MODERATE))
     again = [index for index in faint.tolist() if claims[index].rule not in ("alone", "collider")]
     outcomes.records[again] = engine.run([claims[index] for index in again]).records
     return outcomes

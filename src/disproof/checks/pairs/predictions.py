@@ -6,8 +6,7 @@ from collections import defaultdict
 from itertools import combinations
 from typing import NamedTuple
 
-from disproof.checks.implications import Pair
-from disproof.graphs import SYMMETRIC_MARKS, Claim, MixedGraph, Node, node_order
+from disproof.graphs import SYMMETRIC_MARKS, Claim, MixedGraph, Node, Pair, node_order
 
 
 class Predictions(NamedTuple):

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from disproof.adapters import Graph
-from disproof.checks.implications import TRIVIAL, Implication, Pair, claims_frame
-from disproof.checks.phrases import beyond_text, indented
+from disproof.checks.implications import TRIVIAL, Implication, claims_frame
+from disproof.checks.phrases import beyond_text
+from disproof.graphs import Pair
 from disproof.results import CheckResult, Verdict
 from disproof.table import Rows
-from disproof.wording import counted, listing, p_text
+from disproof.wording import counted, indented, listing, p_text
 
 Relation = Literal["independent", "dependent"]
 
@@ -144,7 +145,7 @@ class PairsTest(CheckResult):
             lines += [f"{sum(seen):,} of {len(seen):,} {what}."] if seen else []
         if self.unsupported:
             lines.append(f"{counted(len(self.unsupported), 'unsupported edge')}:")
-            lines += indented([edge.describe() for edge in self.unsupported], "unsupported")
+            lines += indented(self.unsupported, "unsupported", text=UnsupportedEdge.describe)
             lines.append("Unsupported is not absent: a real effect can be too weak to see, or cancelled by another.")
         if self.rejected:
             lines.append("Next: ask repair() for the smallest change that fits.")

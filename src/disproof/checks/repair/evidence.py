@@ -59,13 +59,12 @@ def removals(study: Study, graph: Graph, moves: Moves, edits: tuple[Edit, ...]) 
     """The edges of a valid graph whose ends show no dependence once the edge is taken out, weakest first."""
     member, observed = graph.member(), set(graph.observed)
     edited = {frozenset((edit.x, edit.y)) for edit in edits}
-    plain_dag = member.traits.plain_dag and len(observed) == len(member.nodes)
     drawn = {frozenset(edge[::2]): edge for edge in graph.edges}
     edges, claims = {}, []
     for edge in filter(moves.stands_alone, member.edges):
         u, _, v = edge
         if {u, v} <= observed and frozenset((u, v)) not in edited and not moves.knowledge.requires(u, v):
-            if plain_dag:
+            if member.is_measured_dag:
                 claim: Claim | None = Claim(u, v, tuple(node_order(member.parents(v) - {u})), "local")
             else:
                 claim = claim_for(member.remove_edge(*edge), u, v)

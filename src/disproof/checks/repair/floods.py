@@ -8,9 +8,9 @@ from math import inf
 from disproof.adapters import Graph
 from disproof.checks.implications import Implication
 from disproof.checks.repair.edits import Edit
-from disproof.checks.repair.moves import ONE_WAY, Moves
+from disproof.checks.repair.moves import Moves
 from disproof.checks.repair.trials import Trial, Trials
-from disproof.graphs import Claim, Edge, Node, node_order
+from disproof.graphs import ONE_WAY, Claim, Edge, Node, node_order
 from disproof.table import lag_of
 
 _FLOOD = 6  # nodes that fail on their own, or failed pairs that share no node

@@ -12,10 +12,9 @@ from disproof.adapters import Graph
 from disproof.checks.repair.controls import Controls
 from disproof.checks.repair.edits import Edit, edits_between, readings
 from disproof.checks.repair.extension import settled_edges
-from disproof.graphs import Claim, Edge, Node, node_order
+from disproof.graphs import ONE_WAY, Claim, Edge, Node, node_order
 from disproof.knowledge import Knowledge, Violation
 
-ONE_WAY = ("delayed", "timed")  # the rules of the claims that only a log can test
 _LONGEST_CYCLE = 6  # nodes
 
 
@@ -245,7 +244,7 @@ def _plainest_first(
 
 def _zone(member: Graph, claim: Claim) -> set[Node]:
     """Where an edit must touch to end the claim: in a DAG its pair, and among hidden causes its set and those too."""
-    if claim.rule in ("local", *ONE_WAY) or (member.traits.plain_dag and not member.latent and not member.selection):
+    if claim.rule in ("local", *ONE_WAY) or member.is_measured_dag:
         return {*claim.pair}
     return {*claim.nodes, *(u for node in claim.nodes for u in member.parents(node) if u in member.latent)}
 

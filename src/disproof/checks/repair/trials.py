@@ -17,7 +17,7 @@ from disproof.checks.evidence.delays import one_way_claims, run_claims
 from disproof.checks.repair.edits import Edit
 from disproof.checks.repair.moves import Moves
 from disproof.graphs import Claim, Node, node_order
-from disproof.independence import Outcomes, combined, holm
+from disproof.independence import Outcomes, holm, simes
 from disproof.obstacles import Obstacle
 from disproof.study import Study
 
@@ -173,7 +173,7 @@ class Trials:
             return broken.p_value / _CONSTRAINTS_LEVEL
         outcomes, tolerance = self.run(self.claims(member)), self.study.options.tolerance
         p_values = self._deciding(outcomes)[outcomes.tested]
-        return combined(p_values) if tolerance is None else float(holm(p_values).min(initial=1.0))
+        return simes(p_values) if tolerance is None else float(holm(p_values).min(initial=1.0))
 
     def without(self, trial: Trial, *edits: Edit) -> Trial | None:
         """`trial` less some edits, or None where the knowledge or the rules of the graph's kind need them."""

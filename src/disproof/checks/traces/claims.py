@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from disproof.checks.implications import Pair
 from disproof.checks.traces.trace import MOST_OF_A_SORT, Trace, trace_of
-from disproof.graphs import MixedGraph, Node, node_order
+from disproof.graphs import MixedGraph, Node, Pair, node_order
 from disproof.independence import Engine
 from disproof.notes import Note
 from disproof.options import Options

@@ -2,7 +2,7 @@
 
 from disproof.effects.dynamics.call import check_step_response, step_response
 from disproof.effects.dynamics.delays import delayed_inputs, response_columns
-from disproof.effects.dynamics.feedback import Feedback, all_feedback, find_feedback
+from disproof.effects.dynamics.feedback import Feedback, all_feedback
 from disproof.effects.dynamics.identification import Equation
 from disproof.effects.dynamics.result import StepResponse
 from disproof.effects.dynamics.static import static_obstacle
@@ -16,7 +16,6 @@ __all__ = [
     "all_feedback",
     "check_step_response",
     "delayed_inputs",
-    "find_feedback",
     "response_columns",
     "static_obstacle",
     "step_response",

@@ -13,9 +13,9 @@ from disproof.effects.dynamics.feedback import Feedback, feedback_in, follows_a_
 from disproof.effects.dynamics.gains import Reading
 from disproof.effects.dynamics.grid import LEAST_STEPS
 from disproof.effects.dynamics.identification import Equation, Identified, standardised
-from disproof.effects.dynamics.paths import opened, other_inputs
+from disproof.effects.dynamics.paths import back_doors, opened, other_inputs
 from disproof.effects.dynamics.result import StepResponse
-from disproof.effects.question import as_number, measured_ends
+from disproof.effects.question import as_number, levels_note, measured_ends
 from disproof.graphs import node_order
 from disproof.independence import timeline_of
 from disproof.notes import Note
@@ -43,7 +43,6 @@ _INSTANT = (
 )
 _MEANS = "The log is much finer than the response, which was read from means of {stride} rows."
 _UNDRAWN = "{finding}. It was allowed for; a hidden common cause, or a noisy reading of {lever}, would look alike."
-_LEVELS = "In {node}, {one!r} counts as 1 and {zero!r} as 0."
 
 
 def step_response(
@@ -125,7 +124,7 @@ def check_step_response(study: Study, treatment: Hashable, outcome: Hashable) ->
 def numeric_space(study: Study, treatment: Hashable, outcome: Hashable) -> tuple[Workspace, list[Note]]:
     """The table with both ends as numbers, and the notes that say how labels were counted."""
     ends = [as_number(*pair) for pair in zip(measured_ends(study, treatment, outcome), ("treatment", "outcome"))]
-    notes = [Note("levels", _LEVELS, node=end.name, zero=levels[0], one=levels[1]) for end, levels in ends if levels]
+    notes = [levels_note(end.name, levels) for end, levels in ends if levels]
     return Workspace(study.table.with_columns(*(end for end, _ in ends))), notes
 
 
@@ -135,8 +134,8 @@ def equation_for(
     """The equation with these `inputs` or, by default, those that the graph asks for; None if it has no valid set."""
     if inputs is None and (inputs := other_inputs(graph, lever, outcome)) is None:
         return None
-    inputs = tuple(name for name in inputs if not space.table.columns[name].constant)
-    apart = graph.replace(edges=[edge for edge in opened(graph, lever).edges if edge[:2] != (lever, "->")])
+    inputs = space.table.varying(inputs)
+    apart = back_doors(opened(graph, lever), lever)
     confounders = tuple(name for name in inputs if apart.problems or not apart.separated(name, lever, ()))
     return Equation(space, lever, outcome, inputs, confounders, alpha=alpha)
 
@@ -156,12 +155,12 @@ def _identify(equation: Equation, graph: Graph, feedback: tuple[Feedback, ...]) 
     cut = opened(graph, lever)
     upstream = [node for node in read if node != outcome and outcome not in cut.ancestors(node)]
     upstream.sort(key=lambda node: len(cut.ancestors(node)))
-    back_doors = cut.replace(edges=[edge for edge in cut.edges if edge[:2] != (lever, "->")])
+    apart = back_doors(cut, lever)
 
     def instruments(own: Equation) -> Given:
         causes = cut.parents(lever).intersection(graph.observed).difference(own.inputs)
-        numbers = (name for name in node_order(causes) if not space.table.columns[name].constant)
-        return tuple(name for name in numbers if back_doors.separated(name, own.outcome, own.inputs))
+        numbers = space.table.varying(node_order(causes))
+        return tuple(name for name in numbers if apart.separated(name, own.outcome, own.inputs))
 
     through: dict[Hashable, Reading] = {}
     notes: tuple[Note, ...] = ()

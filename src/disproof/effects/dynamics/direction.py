@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from disproof.effects.estimators import WEAK
 from disproof.independence import Past, fit_past
 from disproof.regression import Given, Workspace
 
 _EVIDENCE = 3.0  # standard errors
-_LEAST_FIRST_STAGE = 10.0  # Staiger and Stock's rule for the F statistic
 _INSTRUMENT_LAGS = 4
 _LEAST_MEMORY = 0.3
 
@@ -55,7 +55,7 @@ def same_step_link(
     if instruments:
         block = np.vstack([innovations(name, _INSTRUMENT_LAGS) for name in instruments]).T
         pushed = block @ np.linalg.lstsq(block, u, rcond=1e-6)[0]
-        if pushed @ pushed / block.shape[1] > _LEAST_FIRST_STAGE * np.sum((u - pushed) ** 2) / dof:
+        if pushed @ pushed / block.shape[1] > WEAK * np.sum((u - pushed) ** 2) / dof:
             own = pushed @ y / (pushed @ u)
             reach = -special.ndtri(alpha / 20) * np.linalg.norm(pushed) * np.std(y - own * u) / (pushed @ u)
             plant = float(own - reach), float(own + reach)

@@ -47,12 +47,6 @@ class Feedback(NamedTuple):
         return Note(code, _WORDS[self.kind], lever=self.lever, measured=self.measured)
 
 
-def find_feedback(study: Study, treatment: Hashable, outcome: Hashable) -> tuple[Feedback, ...]:
-    """The feedback to `treatment` from `outcome`, or from a node on the way. Only a log shows what is not drawn."""
-    with single_threaded():
-        return feedback_in(Workspace(study.table), study.graph, treatment, outcome)
-
-
 def feedback_in(space: Workspace, graph: Graph, lever: Hashable, outcome: Hashable) -> tuple[Feedback, ...]:
     on_the_way = carriers(graph, lever, outcome)
     after = frozenset().union(on_the_way, *map(graph.descendants, on_the_way)) if on_the_way else on_the_way
@@ -144,7 +138,7 @@ def _laws(
 
 def follows_a_law(space: Workspace, lever: Hashable, given: Given, before: Given = ()) -> bool:
     """Whether `given`, with its past, explains nearly all the lever's moves that `before` and its own past do not."""
-    given = tuple(name for name in given if not space.table.columns[name].constant)
+    given = space.table.varying(given)
     without = fit_past(space, lever, tuple(name for name in before if name in given), curved=False)
     if without is None or without.determined:
         return False

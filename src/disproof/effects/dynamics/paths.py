@@ -16,6 +16,11 @@ def opened(graph: Graph, lever: Hashable) -> Graph:
     return graph.replace(edges=kept) if read else graph
 
 
+def back_doors(graph: Graph, lever: Hashable) -> Graph:
+    """The graph without the arrows out of `lever`."""
+    return graph.replace(edges=[edge for edge in graph.edges if edge[:2] != (lever, "->")])
+
+
 def carriers(graph: Graph, lever: Hashable, outcome: Hashable) -> frozenset[Hashable]:
     """The nodes on the arrows from `lever` to `outcome`, with the outcome; none if there is no such path."""
     graph = opened(graph, lever)
@@ -30,9 +35,9 @@ def other_inputs(graph: Graph, lever: Hashable, outcome: Hashable) -> Given | No
         return None if found is None else tuple(node_order(found))
     beside = set(graph.observed) - graph.descendants(lever) - {lever}
     feeding = beside & frozenset().union(*map(graph.parents, carriers(graph, lever, outcome)))
-    back_doors = graph.replace(edges=[edge for edge in graph.edges if edge[:2] != (lever, "->")])
+    apart = back_doors(graph, lever)
     sets = feeding, feeding | (beside & graph.parents(lever)), beside & graph.ancestors(outcome)
-    return next((tuple(node_order(given)) for given in sets if back_doors.separated(lever, outcome, given)), None)
+    return next((tuple(node_order(given)) for given in sets if apart.separated(lever, outcome, given)), None)
 
 
 def known_causes(graph: Graph, node: Hashable) -> Given | None:

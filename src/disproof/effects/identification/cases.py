@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from disproof.effects.records import Pair
-from disproof.graphs import Edge, EffectCase, MixedGraph, Node, node_order
+from disproof.graphs import Edge, EffectCase, MixedGraph, Node, Pair, node_order
 from disproof.knowledge import check_knowledge
 
 _MOST_PAG_SPLITS = 64

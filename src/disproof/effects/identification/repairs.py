@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from disproof.effects.records import Pair
-from disproof.graphs import Edge, MixedGraph, Node, node_order
+from disproof.graphs import Edge, MixedGraph, Node, Pair, node_order
 from disproof.knowledge import Knowledge
 
 

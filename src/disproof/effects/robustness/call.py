@@ -15,8 +15,8 @@ from disproof.effects.ranges import ROUTES_SHARE
 from disproof.effects.robustness.confounding import Benchmark, Drift, benchmark, drift, robustness_values
 from disproof.effects.robustness.meter_error import check_variances, corrected_slope, with_stand_ins
 from disproof.effects.robustness.result import Sensitivity
-from disproof.effects.routes import GRAPH_REASONS, Found, describe, find_routes
-from disproof.graphs import MixedGraph, node_order
+from disproof.effects.routes import GRAPH_REASONS, Found, as_effect, find_routes
+from disproof.graphs import MixedGraph, node_order, one_or_several
 from disproof.notes import Note
 from disproof.obstacles import Unanswerable
 from disproof.options import Options, Seed, check_number, check_switch
@@ -180,7 +180,7 @@ def _candidates(
     def adjusted(nodes: Iterable[Hashable]) -> Found:
         plan = Plan("adjustment", tuple(node_order(nodes)))
         estimate = by_adjustment(question, plan.given, alpha)
-        return Found(plan, estimate, describe(question, plan, estimate, alpha), ())
+        return Found(plan, estimate, as_effect(question, plan, estimate, alpha), ())
 
     if adjustment is not None:
         chosen = _read_adjustment(study, adjustment, ends)
@@ -203,11 +203,8 @@ def _candidates(
 
 
 def _read_adjustment(study: Study, adjustment: Any, ends: tuple[Hashable, Hashable]) -> frozenset[Hashable]:
-    is_node = isinstance(adjustment, Hashable) and adjustment in study.graph.nodes
-    single = is_node or isinstance(adjustment, str) or not isinstance(adjustment, Iterable)
-    chosen = frozenset(
-        measured_column(study, "adjustment", node).name for node in ([adjustment] if single else adjustment)
-    )
+    nodes = one_or_several(adjustment, study.graph.nodes)
+    chosen = frozenset(measured_column(study, "adjustment", node).name for node in nodes)
     if not chosen.isdisjoint(ends):
         raise ValueError("adjustment must not hold the treatment or the outcome.")
     return chosen

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from disproof.graphs.bitsets import first, members, merge, reach, union, unshielded_reach
 from disproof.graphs.edges import SYMMETRIC_MARKS, Link
-from disproof.graphs.kinds import MARKS
+from disproof.graphs.kinds import ENDS
 from disproof.graphs.structure import Structure
 
 TAIL, HEAD, CIRCLE = range(3)
-ENDS = dict(zip(MARKS, [(TAIL, HEAD), (HEAD, HEAD), (TAIL, TAIL), (CIRCLE, HEAD), (CIRCLE, CIRCLE), (CIRCLE, TAIL)]))
+_ENDS = {mark: tuple(map("->o".index, ends)) for mark, ends in ENDS.items()}
 
 
 class MarkConflictError(Exception):
@@ -25,7 +25,7 @@ class Marks:
         self.near = [[0] * count for _ in range(3)]
         self.far = [[0] * count for _ in range(3)]
         for u, mark, v in links:
-            for node, other, end in zip((u, v), (v, u), ENDS[mark]):
+            for node, other, end in zip((u, v), (v, u), _ENDS[mark]):
                 self.near[end][node] |= 1 << other
                 self.far[end][other] |= 1 << node
         self.adjacent = merge(*self.near)
@@ -34,7 +34,7 @@ class Marks:
         """The edges, symmetric ones once and from their lower end."""
         return [
             (u, mark, v)
-            for mark, (near, far) in ENDS.items()
+            for mark, (near, far) in _ENDS.items()
             for u in range(self.count)
             for v in members(self.near[near][u] & self.far[far][u])
             if u < v or mark not in SYMMETRIC_MARKS

@@ -8,21 +8,20 @@ from matplotlib.axes import Axes
 
 from disproof.checks import ConstraintTest, Directions, GraphComparison, MechanismTest
 from disproof.report.labels import shortened
-from disproof.report.plots.claims import FAILED_CLAIM, MOST_STROKES, UNSETTLED_EDGE, first_of, graph_fits
+from disproof.report.plots.claims import (
+    FAILED_CLAIM,
+    MOST_STROKES,
+    STATUSES,
+    UNSETTLED_EDGE,
+    UNTESTED,
+    first_of,
+    graph_fits,
+)
 from disproof.report.plots.diagram import Stroke, draw_graph, restyled
 from disproof.report.plots.registry import picture
-from disproof.report.plots.rows import DOUBTFUL, FAILED, MOST_ROWS, SURVIVED, Row, draw_rows, draw_sizes
+from disproof.report.plots.rows import FAILED, MOST_ROWS, Row, draw_rows, draw_sizes
 from disproof.report.plots.style import BLUE, GREEN, VERMILION, Style, folded, headline
 from disproof.wording import counted, coverage
-
-_UNTESTED = Style("Could not be tested", BLUE, dashes=":", width=1.4)
-_STATUSES = {
-    "violated": FAILED,
-    "not rejected": SURVIVED,
-    "inconclusive": DOUBTFUL,
-    "within tolerance": Style("Within tolerance", GREEN, "s"),
-    "untested": _UNTESTED,
-}
 
 
 def _constraints_title(result: ConstraintTest) -> str:
@@ -35,7 +34,7 @@ def _constraints_title(result: ConstraintTest) -> str:
 @picture("constraints", ConstraintTest)
 def constraint_sizes(result: ConstraintTest, ax: Axes | None, *, most: int = MOST_ROWS) -> Axes:
     rows = [
-        Row(folded(shortened(one.statement, 100), 52), one.effect_size, _STATUSES[one.status], one.interval)
+        Row(folded(shortened(one.statement, 100), 52), one.effect_size, STATUSES[one.status], one.interval)
         for one in result.constraints[:most]
     ]
     title, level = _constraints_title(result), coverage(result.alpha)
@@ -45,7 +44,7 @@ def constraint_sizes(result: ConstraintTest, ax: Axes | None, *, most: int = MOS
 @picture("graph", ConstraintTest)
 def suspect_pairs(result: ConstraintTest, ax: Axes | None, *, most: int = MOST_STROKES) -> Axes:
     suspect = FAILED_CLAIM._replace(meaning="An edge here could explain it")
-    marked = first_of(result.suspects, suspect, most) + first_of(result.untestable, _UNTESTED, most)
+    marked = first_of(result.suspects, suspect, most) + first_of(result.untestable, UNTESTED, most)
     strokes = [Stroke(x, "--", y, style) for (x, y), style in marked]
     return draw_graph(result.graph, ax, _constraints_title(result), strokes)
 
@@ -99,7 +98,7 @@ def _mechanisms_title(result: MechanismTest) -> str:
 @picture("graph", MechanismTest, shows=graph_fits)
 def failed_mechanisms(result: MechanismTest, ax: Axes | None) -> Axes:
     dashes = {"mean": "-", "spread": "--", "shape": "-."}
-    marked = {one.node: _UNTESTED for one in result.mechanisms if one.status == "untested"}
+    marked = {one.node: UNTESTED for one in result.mechanisms if one.status == "untested"}
     for one in result.mechanisms:
         if one.aspect is not None:
             marked[one.node] = Style(f"The {one.aspect} is off", VERMILION, dashes=dashes[one.aspect], width=2.6)
@@ -109,7 +108,7 @@ def failed_mechanisms(result: MechanismTest, ax: Axes | None) -> Axes:
 @picture("mechanisms", MechanismTest)
 def mechanism_sizes(result: MechanismTest, ax: Axes | None, *, most: int = MOST_ROWS) -> Axes:
     rows = [
-        Row(shortened(one.node), one.effect_size, _STATUSES[one.status], note=one.aspect or "")
+        Row(shortened(one.node), one.effect_size, STATUSES[one.status], note=one.aspect or "")
         for one in result.mechanisms[:most]
     ]
     return draw_sizes(rows, ax, _mechanisms_title(result), total=len(result.mechanisms), tolerance=result.tolerance)

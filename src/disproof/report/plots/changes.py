@@ -13,13 +13,12 @@ from matplotlib.axes import Axes
 
 from disproof.checks import Comparison, InterventionTest, InvarianceTest, Prediction, Shift, Slope, aspect_text
 from disproof.report.labels import shortened
+from disproof.report.plots.claims import UNTESTED
 from disproof.report.plots.diagram import Stroke, draw_graph
 from disproof.report.plots.registry import picture
 from disproof.report.plots.rows import DOUBTFUL, FAILED, MOST_ROWS, SURVIVED, UNADJUSTED, Row, draw_rows, draw_sizes
 from disproof.report.plots.style import BLUE, GREEN, VERMILION, Style, headline
 from disproof.wording import coverage, listing, number
-
-_UNTESTED = Style("Could not be tested", BLUE, dashes=":")
 
 
 def _name(name: Any) -> str:
@@ -107,7 +106,7 @@ def comparisons(result: InvarianceTest, ax: Axes | None, *, most: int = MOST_ROW
 @picture("graph", InvarianceTest)
 def unstable_nodes(result: InvarianceTest, ax: Axes | None) -> Axes:
     marked = dict.fromkeys(result.unstable, Style("Mechanism differs", VERMILION, width=2.6))
-    marked.update(dict.fromkeys(result.untestable, _UNTESTED))
+    marked.update(dict.fromkeys(result.untestable, UNTESTED))
     return draw_graph(result.graph, ax, f"{headline(result)}: mechanisms {_across(result)}", marked=marked)
 
 
@@ -153,7 +152,7 @@ def predictions(result: InterventionTest, ax: Axes | None, *, most: int = MOST_R
 
 @picture("graph", InterventionTest)
 def failed_nodes(result: InterventionTest, ax: Axes | None) -> Axes:
-    marked = {node: _UNTESTED._replace(meaning="Not tested in every regime") for _, node in result.untestable}
+    marked = {node: UNTESTED._replace(meaning="Not tested in every regime") for _, node in result.untestable}
     marked.update({node: Style("Target", GREEN, dashes="--", width=2) for _, nodes in result.targets for node in nodes})
     marked.update({failure.node: Style("Not as predicted", VERMILION, width=2.6) for failure in result.failures})
     settled = Style("Direction settled by the experiments", GREEN, width=2.4)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, Union
 from matplotlib.axes import Axes
 
 from disproof.checks import STEADY, BlanketTest, GraphTest, HoldoutTest, PairsTest, beyond_text
+from disproof.graphs import ONE_WAY
 from disproof.report.labels import shortened
 from disproof.report.layout import drawable
 from disproof.report.plots.diagram import Stroke, draw_graph, restyled
@@ -21,12 +22,13 @@ MOST_STROKES = 12
 FAILED_CLAIM = Style("Failed claim, with its effect size", VERMILION, dashes=(0, (4, 2)), width=1.8)
 UNSETTLED_EDGE = Style("", ORANGE, width=2.4)
 _CLOSEST = FAILED_CLAIM._replace(meaning="Closest to failing, with its effect size", width=1.1)
-_UNTESTED = Style("Could not be tested", BLUE, dashes=":", width=1.4)
-_STATUSES = {
+UNTESTED = Style("Could not be tested", BLUE, dashes=":", width=1.4)
+STATUSES = {
     "violated": FAILED,
     "not rejected": SURVIVED,
     "inconclusive": DOUBTFUL,
     "within tolerance": Style("Within tolerance", GREEN, "s"),
+    "untested": UNTESTED,
     "seen": Style("Dependent, as predicted", SKY, "^"),
     "not seen": Style("Predicted, but not told from chance", ORANGE, "v"),
 }
@@ -68,7 +70,7 @@ def claim_strokes(result: Tested, most: int) -> list[Stroke]:
     if result.rejected and not strokes:
         strokes = failure_strokes([claim for claim in result.implications if isfinite(claim.p_holm)][:3], 3, _CLOSEST)
     missing = [pair for pair in result.untestable if not result.graph.adjacent(*pair)]
-    return strokes + [Stroke(x, "--", y, style) for (x, y), style in first_of(missing, _UNTESTED, most)]
+    return strokes + [Stroke(x, "--", y, style) for (x, y), style in first_of(missing, UNTESTED, most)]
 
 
 def claims_title(result: Tested) -> str:
@@ -105,7 +107,7 @@ def holdout_graph(result: HoldoutTest, ax: Axes | None, *, most: int = MOST_STRO
 
 def _pair_text(claim: Any) -> str:
     x, y = shortened(claim.x, 30), shortened(claim.y, 30)
-    return f"earlier {x} and later {y}" if claim.rule in ("delayed", "timed") else f"{x} and {y}"
+    return f"earlier {x} and later {y}" if claim.rule in ONE_WAY else f"{x} and {y}"
 
 
 @picture("claims", GraphTest, PairsTest, HoldoutTest)
@@ -115,7 +117,7 @@ def claim_sizes(result: Tested | HoldoutTest, ax: Axes | None, *, most: int = MO
         Row(
             f"{_pair_text(claim)}\n{short_given(claim.given).strip()}".rstrip(),
             claim.effect_size,
-            _STATUSES[claim.status],
+            STATUSES[claim.status],
             claim.interval,
         )
         for claim in found.implications[:most]

@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyBboxPatch, Patch, Polygon
 from matplotlib.text import Text
 
-from disproof.graphs import Edge, MixedGraph
+from disproof.graphs import ENDS, Edge, MixedGraph
 from disproof.report.curves import point_along
 from disproof.report.labels import FONT_SIZE, text_width
-from disproof.report.layout import END_MARKS, Box, Layout
+from disproof.report.layout import Box, Layout
 from disproof.report.plots.style import GREY, PLOT_WIDTH, Style, axes_for, finish, folded, literal
 
 _PLAIN = Style("", GREY, width=1.1)
@@ -105,20 +105,20 @@ def _draw_node(ax: Axes, box: Box, style: Style | None) -> None:
 
 
 def _draw_curve(ax: Axes, curve: np.ndarray, mark: str, style: Style, zorder: int) -> None:
-    for end in END_MARKS[mark]:
+    for end in ENDS[mark]:
         curve = _draw_end(ax, curve, end, style)[::-1]
     ax.plot(*curve.T, color=style.colour, ls=style.dashes, lw=style.width, zorder=zorder)
 
 
 def _draw_end(ax: Axes, curve: np.ndarray, end: str, style: Style) -> np.ndarray:
     """Put a mark at the curve's start, and return the part of the curve that is left to draw."""
-    if end == "tail":
+    if end == "-":
         return curve
-    tip, length = curve[0], _ARROW_LENGTH if end == "arrow" else 2 * _CIRCLE_RADIUS + 1
+    tip, length = curve[0], _ARROW_LENGTH if end == ">" else 2 * _CIRCLE_RADIUS + 1
     rest = curve[np.argmax(np.hypot(*(curve - tip).T) > length) :]
     along = (rest[0] - tip) / np.hypot(*(rest[0] - tip))
     base = tip + length * along
-    if end == "arrow":
+    if end == ">":
         across = (2.2 + 0.6 * style.width) * along[::-1] * (1, -1)
         ax.add_artist(Polygon([tip, base + across, base - across], color=style.colour, lw=0, zorder=4))
     else:

@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from disproof.effects import WHOSE, Effect, EffectRange, Pair, Sensitivity
+from disproof.effects import WHOSE, Effect, EffectRange, Sensitivity
+from disproof.graphs import Pair
 from disproof.notes import Note
 from disproof.report.labels import shortened
 from disproof.report.plots.claims import MOST_STROKES, UNSETTLED_EDGE, failure_strokes

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from disproof.checks import GraphTest, HoldoutTest, PairsTest, label_environments
+from disproof.checks import GraphTest, HoldoutTest, PairsTest, label_environments, ways_of
 from disproof.graphs import node_order
 from disproof.groups import rows_with
 from disproof.independence import TEST_NAMES, in_time, left_in_time, resolve_test, space_for
@@ -73,9 +73,8 @@ def residuals(
         return nothing_to_draw(ax, title, "These data have too few complete rows for this claim.")
     # A test of the caller's own keeps its fit to itself, so the default's stands in.
     test = resolve_test(found.test if found.test in TEST_NAMES else "auto")
-    ways = {"delayed": "past", "timed": "forward"}.get(claim.rule, "both")
     if in_time(test, space) and (
-        pair := left_in_time(space, claim.x, claim.y, claim.given, ways=ways, curved=test.flexible)
+        pair := left_in_time(space, claim.x, claim.y, claim.given, ways=ways_of(claim.rule), curved=test.flexible)
     ):
         return _draw_in_time(axes_for(ax, PLOT_WIDTH + 110, 390), title, *pair)
     with single_threaded():

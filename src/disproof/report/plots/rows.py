@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from disproof.checks import MODERATE
 from disproof.report.labels import printable, text_width
 from disproof.report.plots.style import (
     BLUE,
@@ -136,5 +137,5 @@ def draw_sizes(
     axis += UNADJUSTED * (bool(level) and total > 1)
     rule = None if tolerance is None else (tolerance, f"Tolerance ({tolerance:g})")
     # A floor on the axis keeps trivial effects from looking large.
-    largest = max([0.3, tolerance or 0, *(number for row in rows for number in row.numbers())])
+    largest = max([MODERATE, tolerance or 0, *(number for row in rows for number in row.numbers())])
     return draw_rows(rows, ax, title, axis, total=total, rule=rule, limits=(0, 1.05 * largest))

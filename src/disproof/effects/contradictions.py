@@ -12,9 +12,8 @@ import numpy as np
 from disproof.effects.estimators import NoEstimateError, by_adjustment, gap_p_value, weighting_allowance
 from disproof.effects.identification.cases import measured_causes, rival_sets
 from disproof.effects.question import Question
-from disproof.effects.records import Pair
 from disproof.effects.routes import Found
-from disproof.graphs import Claim, MixedGraph, Node, node_order
+from disproof.graphs import Claim, MixedGraph, Node, Pair, node_order
 from disproof.independence import holm
 from disproof.knowledge import Knowledge
 from disproof.parallel import single_threaded

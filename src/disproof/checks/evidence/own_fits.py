@@ -14,7 +14,7 @@ from disproof.table import Table
 from disproof.variance import Evidence
 
 
-def space_for(study: Study, names: Iterable[Hashable]) -> Workspace:
+def workspace_with(study: Study, names: Iterable[Hashable]) -> Workspace:
     """The study's own workspace, with all that it has fitted, unless these columns need other rows.
 
     Removing the clusters' means would leave nothing of a column that is measured once for each. Then the rows are
