@@ -1,4 +1,6 @@
+import gc
 import random
+import weakref
 
 import joblib
 import numpy as np
@@ -103,3 +105,15 @@ def test_progress_shows_on_request_and_not_in_a_pipe(capsys):
     assert capsys.readouterr().err == ""
     Engine(table(), Options(progress=True)).run(CLAIMS)
     assert "claims" in capsys.readouterr().err
+
+
+def test_fits_are_freed_with_their_engine():
+    engine = Engine(table())
+    engine.run(CLAIMS)
+    space = weakref.ref(engine.space)
+    gc.disable()
+    try:
+        del engine
+        assert space() is None
+    finally:
+        gc.enable()

@@ -41,6 +41,10 @@ class Engine:
         self._records = blank_records(0, 0)
         self._count = 0
 
+    def __del__(self) -> None:
+        if hasattr(self, "space"):
+            self.space.forget()
+
     def on(self, table: Table) -> Engine:
         """An engine with the same options for other rows or columns."""
         other = copy(self)

@@ -7,7 +7,8 @@ from disproof.regression.fits import NO_TERMS, fit_with, linear_fit
 from disproof.regression.flexible import design_matrix, flexible_fit, grown_terms, misfit, partial_out, remainder, slack
 from disproof.regression.folds import CrossFit, fold_rows
 from disproof.regression.growth import known_terms, learn_terms, noise_of, shared_terms
-from disproof.regression.least_squares import DETERMINED, Projection, ones
+from disproof.regression.least_squares import DETERMINED, Projection, ones, whitener
+from disproof.regression.long_rows import projection_on
 from disproof.regression.neighbours import UNSEEN, misfit_share, neighbour_correlation
 from disproof.regression.prediction import held_out_gains
 from disproof.regression.splines import quantile_knots, spline_basis
@@ -50,9 +51,11 @@ __all__ = [
     "noise_of",
     "ones",
     "partial_out",
+    "projection_on",
     "quantile_knots",
     "remainder",
     "shared_terms",
     "slack",
     "spline_basis",
+    "whitener",
 ]

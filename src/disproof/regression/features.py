@@ -10,6 +10,7 @@ from typing import Union
 import numpy as np
 from scipy import special
 
+from disproof.regression.long_rows import stretches
 from disproof.regression.partitions import CALENDAR, Cells, as_days, bin_count, bins_of_ranks
 from disproof.regression.splines import quantile_knots, spline_basis
 from disproof.table import Column
@@ -127,7 +128,7 @@ class Features:
             return self.contrasts(rows)
         if self._untied is not None:
             return self._untied.every_rank_basis.take(self.codes[rows], axis=1)
-        return self._polynomial_weights @ self._powers(self.ranks(rows))
+        return self._polynomials(self.ranks(rows))
 
     @cached_property
     def _untied(self) -> Features | None:
@@ -141,7 +142,7 @@ class Features:
 
     @cached_property
     def every_rank_basis(self) -> np.ndarray:
-        return np.asarray(self._polynomial_weights @ self._powers(self._level_ranks))
+        return self._polynomials(self._level_ranks)
 
     def contrasts(self, rows: Rows) -> np.ndarray:
         """Uncorrelated contrasts between the levels, with the rare ones pooled."""
@@ -246,18 +247,27 @@ class Features:
     def _level_ranks(self) -> np.ndarray:
         return (np.cumsum(self.counts) - self.counts / 2) / self.n_rows
 
+    def _polynomials(self, ranks: np.ndarray) -> np.ndarray:
+        values = np.empty((len(self._polynomial_weights), len(ranks)))
+        for own in stretches(len(ranks)):
+            np.matmul(self._polynomial_weights, self._powers(ranks[own]), out=values[:, own])
+        return values
+
     def _powers(self, ranks: np.ndarray) -> np.ndarray:
         # Half-way between ranks, which flatten the tails, and normal scores, which let them dominate.
         score = special.ndtri(0.5 + 0.9 * (ranks - 0.5))
-        powers = np.ones((min(RANK_DEGREE + 1, self.n_levels), len(ranks)))
+        powers = np.empty((min(RANK_DEGREE + 1, self.n_levels), len(ranks)))
+        powers[0] = 1
         for degree in range(1, len(powers)):
             np.multiply(powers[degree - 1], score, out=powers[degree])
         return powers
 
     @cached_property
     def _polynomial_weights(self) -> np.ndarray:
-        powers = self._powers(self._level_ranks)
-        gram = (powers * (self.counts / self.n_rows)) @ powers.T
+        parts = (
+            (self._powers(self._level_ranks[own]), self.counts[own] / self.n_rows) for own in stretches(self.n_levels)
+        )
+        gram = np.sum([(powers * shares) @ powers.T for powers, shares in parts], axis=0)
         return np.linalg.inv(np.linalg.cholesky(gram + 1e-13 * np.eye(len(gram))))[1:]
 
     @cached_property

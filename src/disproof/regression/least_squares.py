@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -18,6 +19,17 @@ DETERMINED = 1e-10
 def ones(n_rows: int) -> np.ndarray:
     """A product with these sums rows several times faster than `sum` does."""
     return np.ones(n_rows)
+
+
+def whitener(gram: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    """Orthonormal mixes of some functions, one to a column. What is left of under 10⁻¹¹ of `squares` counts as none."""
+    scale = 1 / np.sqrt(squares + 1e-200)
+    factor, order, rank, _ = lapack.dpstrf(gram * scale * scale[:, None], tol=_RANK_TOLERANCE)
+    if not rank or factor[0, 0] ** 2 <= _RANK_TOLERANCE:
+        return np.zeros((len(gram), 0))
+    kept, mixes = order[:rank] - 1, np.zeros((len(gram), rank))
+    mixes[kept] = np.triu(lapack.dtrtri(factor[:rank, :rank])[0]) * scale[kept, None]
+    return mixes
 
 
 class Projection:
@@ -43,37 +55,29 @@ class Projection:
         indicators: sparse.csr_array | None = None,
         weights: np.ndarray | None = None,
     ) -> None:
-        self.n_rows = basis.shape[1]
+        self.n_rows = len(basis[0]) if len(basis) else basis.shape[1]
         self.basis, self.cells, self.indicators, self.weights = basis, cells, indicators, weights
         self.cell_sizes = np.array([self.n_rows]) if cells is None else np.bincount(cells)
         self._cell_masses = self.cell_sizes if weights is None else self.cell_sums(weights[None])[0]
         self.rank = 0
         self.memo: dict[str, np.ndarray] = {}
-        self._whitener = np.empty((len(basis), 0))
+        self._whitener, self._means = np.empty((len(basis), 0)), np.empty((len(basis), len(self.cell_sizes)))
         if len(basis) or indicators is not None:
             self._factorise()
         self.residual_dof = self.n_rows - len(self.cell_sizes) - self.rank
 
     def _factorise(self) -> None:
         # Centring the Gram matrix spares two passes over the basis.
-        weighted = self._weighted(self.basis)
-        gram, sums = weighted @ self.basis.T, self.cell_sums(weighted)
+        gram, sums = self._moments(self.basis)
         if self.indicators is not None:
             theirs = self._weighted_sparse(self.indicators)
             between = theirs @ self.basis.T
             gram = np.block([[gram, between.T], [between, (theirs @ self.indicators.T).toarray()]])
             by_cell = theirs.sum(axis=1)[:, None] if self.cells is None else theirs @ self._membership
             sums = np.vstack([sums, by_cell.toarray() if sparse.issparse(by_cell) else by_cell])
-        scale = 1 / np.sqrt(gram.diagonal() + 1e-200)
         self._means = sums / self._cell_masses
-        gram -= self._means @ sums.T
-        factor, order, self.rank, _ = lapack.dpstrf(gram * scale * scale[:, None], tol=_RANK_TOLERANCE)
-        if self.rank and factor[0, 0] ** 2 <= _RANK_TOLERANCE:
-            self.rank = 0
-        kept = order[: self.rank] - 1
-        self._whitener = np.zeros((len(gram), self.rank))
-        if self.rank:
-            self._whitener[kept] = np.triu(lapack.dtrtri(factor[: self.rank, : self.rank])[0]) * scale[kept, None]
+        self._whitener = whitener(gram - self._means @ sums.T, gram.diagonal())
+        self.rank = self._whitener.shape[1]
 
     @property
     def nbytes(self) -> int:
@@ -89,18 +93,23 @@ class Projection:
 
     def coefficients(self, block: np.ndarray) -> np.ndarray:
         """One set of least-squares coefficients on the basis for each row of `block`."""
-        return self._solve(self._centred(block))
+        return self._solve(block)[0]
 
     def residuals(self, block: np.ndarray) -> np.ndarray:
         """What is left of each row of `block`."""
-        left = self._centred(block)
-        if self.rank:
-            coefficients = self._solve(left)
-            left -= coefficients[:, : len(self.basis)] @ self.basis
-            if self.indicators is not None:
-                left -= coefficients[:, len(self.basis) :] @ self.indicators
-            left += self._by_row(coefficients @ self._means)
-        return left
+        if not self.rank:
+            return np.asarray(block - self._by_row(self.cell_sums(self._weighted(block)) / self._cell_masses))
+        coefficients, sums = self._solve(block)
+        fitted = self._mixed(coefficients[:, : len(self.basis)])
+        if self.indicators is not None:
+            fitted += coefficients[:, len(self.basis) :] @ self.indicators
+        fitted += self._by_row(sums / self._cell_masses - coefficients @ self._means)
+        return np.asarray(np.subtract(block, fitted, out=fitted))
+
+    def residual_gram(self, rows: Sequence[np.ndarray]) -> np.ndarray:
+        """The unweighted Gram matrix of the `residuals` of `rows`."""
+        left = self.residuals(np.array(rows))
+        return left @ left.T
 
     def explained(self, block: sparse.csr_array) -> np.ndarray:
         """The weighted Gram matrix of the fitted values of a sparse block's rows, without forming them."""
@@ -126,21 +135,26 @@ class Projection:
         weights = np.sqrt(self.cell_sizes / np.maximum(self.cell_sizes - 1, 1))
         return float(weights[0]) if self.cells is None else weights[self.cells]
 
-    def _solve(self, centred: np.ndarray) -> np.ndarray:
-        weighted = self._weighted(centred)
-        moments = weighted @ self.basis.T
+    def _solve(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The coefficients of each row of `block`, and its weighted sums by cell."""
+        moments, sums = self._moments(block)
         if self.indicators is not None:
-            moments = np.hstack([moments, weighted @ self.indicators.T])
-        return np.asarray(moments @ self._whitener @ self._whitener.T)
+            moments = np.hstack([moments, self._weighted(block) @ self.indicators.T])
+        return (moments - sums @ self._means.T) @ self._whitener @ self._whitener.T, sums
+
+    def _moments(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weighted sums of each row of `block`: times each function of the basis, and by cell."""
+        weighted = self._weighted(block)
+        return weighted @ self.basis.T, self.cell_sums(weighted)
+
+    def _mixed(self, coefficients: np.ndarray) -> np.ndarray:
+        return np.asarray(coefficients @ self.basis)
 
     def _weighted(self, block: np.ndarray) -> np.ndarray:
         return block if self.weights is None else block * self.weights
 
     def _weighted_sparse(self, block: sparse.csr_array) -> sparse.csr_array:
         return block if self.weights is None else sparse.csr_array(block * self.weights)
-
-    def _centred(self, block: np.ndarray) -> np.ndarray:
-        return np.asarray(block - self._by_row(self.cell_sums(self._weighted(block)) / self._cell_masses))
 
     def _by_row(self, by_cell: np.ndarray) -> np.ndarray:
         if self.cells is None:

@@ -19,6 +19,7 @@ SURVEY, EVERY_ROW = -1, -2
 """In place of a shard: the first few shards together, which bound the cost of a closer look, and the whole table."""
 _SURVEY_SHARDS = 5
 _MEGABYTE = 2**20
+_MOST_SUBSETS, _SUBSET_CELLS = 8, 10_000_000
 _Kept = TypeVar("_Kept")
 
 
@@ -34,7 +35,7 @@ class Workspace:
     step with the rows and memory does not grow at all.
     """
 
-    def __init__(self, table: Table, seed: int = 0, shard_rows: int = SHARD_ROWS) -> None:
+    def __init__(self, table: Table, seed: int = 0, shard_rows: int = SHARD_ROWS, room: float = 1.0) -> None:
         self.table = table
         self.seed = seed
         self._shard_rows = shard_rows
@@ -42,11 +43,16 @@ class Workspace:
         self._features: dict[Hashable, Features] = {}
         self._kept: dict[Hashable, Any] = {}
         table_bytes = 8 * table.n_rows * len(table.columns)
-        self._column_cache = _cache(int(np.clip(5 * table_bytes, 48 * _MEGABYTE, 160 * _MEGABYTE)))
-        self._fit_cache = _cache(40 * _MEGABYTE)
+        self._column_cache = _cache(int(room * min(max(5 * table_bytes, 48 * _MEGABYTE), 160 * _MEGABYTE)))
+        self._fit_cache = _cache(int(room * 40 * _MEGABYTE))
 
     def __reduce__(self) -> tuple[type[Workspace], tuple[Table, int, int]]:
         return Workspace, (self.table, self.seed, self._shard_rows)
+
+    def forget(self) -> None:
+        """Drop the fits. Many refer back to the workspace, so their memory would wait for the garbage collector."""
+        self._fit_cache = _cache(int(self._fit_cache.maxsize))
+        self._kept = {}
 
     def features(self, name: Hashable) -> Features:
         if name not in self._features:
@@ -59,6 +65,14 @@ class Workspace:
         other.__dict__.update(self.__dict__)
         other.table = self.table.with_columns(*columns)
         return other
+
+    def on_rows(self, mask: np.ndarray) -> Workspace:
+        """The workspace of some rows. The last few are kept, and together have the room of one."""
+        count = min(max(_SUBSET_CELLS // (self.n_rows * len(self.table.columns)), 1), _MOST_SUBSETS)
+        recent: LRUCache = self.keep("subsets", lambda: LRUCache(count))
+        if (key := (mask.tobytes(), *self.table.columns)) not in recent:
+            recent[key] = Workspace(self.table.take(mask), self.seed, room=1 / count)
+        return cast(Workspace, recent[key])
 
     def rearranged(self, at: Mapping[Hashable, np.ndarray]) -> Workspace:
         """A workspace with the same knots and levels, in which each named column is read from the given rows."""

@@ -32,7 +32,7 @@ def gains_in_time(
 
 def _held_out_error(past: Past) -> float:
     """The mean squared error on each stretch of rows, of a fit to the others."""
-    design = np.vstack([np.ones(len(past.slots)), past.fit.basis, past.target])
+    design = np.vstack([np.ones(len(past.slots)), *past.fit.basis, past.target])
     grams = [part @ part.T for part in np.array_split(design, _FOLDS, axis=1)]
     whole, error = np.sum(grams, axis=0), 0.0
     for gram in grams:

@@ -13,9 +13,10 @@ import numpy as np
 from scipy import fft, special
 
 from disproof.independence.series.cycles import repeating_period, spectral_lines
+from disproof.independence.series.spectra import Residual
 from disproof.independence.series.timeline import timeline_of
-from disproof.independence.series.tracks import Term, Track, memories, track_of, transform
-from disproof.regression import DETERMINED, Given, Projection, Workspace
+from disproof.independence.series.tracks import Term, Track, memories, track_of
+from disproof.regression import DETERMINED, Given, Projection, Workspace, projection_on
 
 LEAST_FITTED_ROWS = 25
 _ROWS_PER_TERM = 5
@@ -56,7 +57,7 @@ class Past:
         self._unbroken = slots[-1] - slots[0] + 1 == len(slots)
         self.target = self.at(self.own.series(shape))
         cells = slots % period if period else self.timeline.series[self.rows] if self.timeline.series[-1] else None
-        self.fit = Projection(self._design(), None if cells is None else np.unique(cells, return_inverse=True)[1])
+        self.fit = projection_on(self._design(), None if cells is None else np.unique(cells, return_inverse=True)[1])
         self.innovations = self.fit.residuals(self.target[None])[0]
         self.sum_of_squares = float(self.innovations @ self.innovations)
 
@@ -72,7 +73,7 @@ class Past:
         placed[self.slots] = values
         return placed
 
-    def _design(self) -> np.ndarray:
+    def _design(self) -> list[np.ndarray]:
         waves = np.outer(self.cycles, self.slots) * 2 * np.pi
         trend = np.linspace(-1, 1, len(self.slots)) if self._unbroken else 2 * self.slots / self.slots[-1] - 1
         rows = []
@@ -85,7 +86,7 @@ class Past:
         if self.own.fresh is not None:
             # Its own past is the last measurement, which must come with all that explained that one.
             rows += [np.concatenate([row[:1], row[:-1]]) for row in (*rows, self.target)]
-        return np.array(rows)
+        return rows
 
     @property
     def nbytes(self) -> int:
@@ -100,9 +101,9 @@ class Past:
         return np.searchsorted(self.timeline.slots, self.slots)
 
     @cached_property
-    def spectrum(self) -> np.ndarray:
-        """The transform of the innovations, scaled so that `cross_correlations` are in standard errors."""
-        return transform(self.on_grid(self.innovations / np.sqrt(self.sum_of_squares + 1e-300)))
+    def residual(self) -> Residual:
+        """The innovations, on the grid."""
+        return Residual(self.on_grid(self.innovations))
 
     @cached_property
     def coefficients(self) -> np.ndarray:
@@ -134,11 +135,6 @@ class Past:
         least = max(_MATTERS, 0.3 * max(own.values(), default=0))
         return min((term.lag for term, size in own.items() if size >= least), default=None)
 
-    def cross_correlations(self, spectra: Sequence[np.ndarray], of: np.ndarray | None = None) -> np.ndarray:
-        """Of the innovations (or the spectrum `of`) with each series 0 to `reach` steps earlier, in standard errors."""
-        product = np.array(spectra) * (self.spectrum if of is None else of)
-        return np.asarray(fft.irfft(product)[:, : self.timeline.reach + 1])
-
     def widened(
         self, terms: Iterable[Term] = (), cycles: Sequence[float] = (), extra: np.ndarray | None = None
     ) -> Past:
@@ -168,13 +164,14 @@ class Past:
     def on_rows(self, slots: np.ndarray) -> Past:
         return Past(self.space, self.name, self.shape, self.terms, slots, self.cycles, None, self.period)
 
-    def asked_for(self, spectrum: np.ndarray, *, curved: bool) -> list[Term]:
-        """The lags and curves of the fitted columns that a residual with this `spectrum` still follows."""
+    def asked_for(self, residual: Residual, *, curved: bool) -> list[Term]:
+        """The lags and curves of the fitted columns that `residual` still follows."""
         tracks = [track_of(self.space, name) for name in dict.fromkeys(term.name for term in self.terms)]
         shapes = [(track, shape) for track in tracks for shape in (*track.plain[:3], *track.curves[: 2 * curved])]
         if not shapes:
             return []
-        sizes = np.abs(self.cross_correlations([track.spectrum(shape) for track, shape in shapes], spectrum))
+        spectra = [track.spectrum(shape) for track, shape in shapes]
+        sizes = np.abs(residual.cross_correlations(spectra, self.timeline.reach))
         # Most effects come at once or nearly, so those lags get half of the level.
         near = np.arange(sizes.shape[1]) < 3
         sizes /= -special.ndtri(_GROWTH_LEVEL / 4 / np.where(near, 3, sizes.shape[1]))
@@ -195,15 +192,15 @@ class Past:
         echoes = [Term(track.name, lag + 1, shape, memory) for memory in memories(self.timeline)[:2]]
         return terms + echoes if lag > 3 else terms
 
-    def with_cycles(self, spectrum: np.ndarray) -> Past:
-        """The fit with the lines that a residual with this `spectrum` has, or itself."""
-        return self.widened(cycles=spectral_lines(spectrum, self.cycles)) if self.own.fresh is None else self
+    def with_cycles(self, residual: Residual) -> Past:
+        """The fit with the lines that `residual` has, or itself."""
+        return self.widened(cycles=spectral_lines(residual.spectrum, self.cycles)) if self.own.fresh is None else self
 
     def with_period(self) -> Past:
         """The fit with a mean for each phase, if the innovations repeat after a whole number of steps; or itself."""
         if self.period or self.own.fresh is not None or self.timeline.series[-1]:
             return self
-        echoes = fft.irfft(np.abs(self.spectrum) ** 2)[: len(self.slots) // 5] * np.sqrt(len(self.slots))
+        echoes = fft.irfft(np.abs(self.residual.spectrum) ** 2)[: len(self.slots) // 5] * np.sqrt(len(self.slots))
         echoes[:4] = 0
         guesses = [whole / cycle for cycle in sorted(self.cycles)[:2] for whole in (1, 2, 3)]
         guesses += [
@@ -232,8 +229,8 @@ def fit_past(
             if past.determined:
                 break
             # Cycles first: many lags would only imitate one.
-            wider = past.with_cycles(past.spectrum).with_period()
-            wider = past.widened(past.asked_for(past.spectrum, curved=curved)) if wider is past else wider
+            wider = past.with_cycles(past.residual).with_period()
+            wider = past.widened(past.asked_for(past.residual, curved=curved)) if wider is past else wider
             if wider is past:
                 break
             past = wider

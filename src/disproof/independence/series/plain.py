@@ -6,10 +6,11 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
-from scipy import fft, special
+from scipy import special
 
+from disproof.independence.series.spectra import Residual, lead_spectrum
 from disproof.independence.series.timeline import LEAST_ROWS, timeline_of
-from disproof.independence.series.tracks import track_of, transform
+from disproof.independence.series.tracks import track_of
 from disproof.regression import DETERMINED, Given, Workspace, partial_out
 from disproof.table import Column
 
@@ -50,7 +51,7 @@ def _with_memory(space: Workspace, x: Hashable, y: Hashable, given: Given, kinds
     if not usable.all():
         if usable.mean() < _LEAST_USABLE or usable.sum() < LEAST_ROWS:
             return None
-        space = Workspace(space.table.take(usable, (x, y, *given)), space.seed)
+        space = space.on_rows(usable)
     trials = [space]
     if space.n_rows > 2 * _TRIAL_ROWS:
         start = space.keep("start of the log", lambda: Workspace(space.table.take(slice(_TRIAL_ROWS)), space.seed))
@@ -101,9 +102,9 @@ def _memory(space: Workspace, name: Hashable, given: Given) -> str | None:
             return None
         placed = np.zeros(timeline.size)
         placed[timeline.slots] = left
-        own = transform(placed)
+        own = lead_spectrum(placed * np.sqrt(len(left)))
         others = [track_of(space, other).spectrum() for other in varying if not track_of(space, other).is_clock]
-        sizes = fft.irfft(own * np.array([own.conj() * np.sqrt(len(left)), *others]))[:, 1 : timeline.reach + 1]
+        sizes = Residual(placed).cross_correlations([own, *others], timeline.reach)[:, 1:]
         slow = sizes[0, :_SLOW_LAGS].sum() / np.sqrt(_SLOW_LAGS)
         near, far = (-special.ndtri(_WHITE_LEVEL / 2 / count) for count in (3 * len(sizes), sizes.size))
         recalls = (np.abs(sizes[:, :3]).max(axis=1) > near) | (np.abs(sizes).max(axis=1) > far)

@@ -7,7 +7,8 @@ are joined by a weighted Cauchy combination.
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,9 @@ from scipy import fft, special
 from disproof.independence.combining import cauchy
 from disproof.independence.series.curves import misfit_left, with_shared_fit
 from disproof.independence.series.past import Past
-from disproof.independence.series.tracks import Track, memories, track_of, transform
-from disproof.regression import DETERMINED, Projection
+from disproof.independence.series.spectra import Residual
+from disproof.independence.series.tracks import Track, memories, track_of
+from disproof.regression import DETERMINED, whitener
 
 SUSPICIOUS = 0.05
 # The weights of lags 0 to 3 and of the best longer one, for the level and the innovations of each shape of x.
@@ -35,7 +37,6 @@ _PRODUCT_WEIGHT = 1.5
 _FAINT_LEVEL = 0.2
 _NEAR = 4
 _MOST_ROBUST = 3
-_MOST_ENTRIES = 3_000_000  # residualised at once: larger arrays are slow to allocate
 _BLOCK_ROWS = 64
 _DOUBT = 2.0
 
@@ -63,26 +64,34 @@ class _Candidate(NamedTuple):
     in_response: bool = False  # whether it is also one term of the joint test
 
 
+class _Scored(NamedTuple):
+    """A finding; what makes the residuals of its `clearest` regressor; and the candidates which that is made of."""
+
+    finding: Finding
+    clearest: Callable[[], np.ndarray]
+    used: list[_Candidate]
+
+
 def one_way(past: Past, x: Hashable, *, present: bool, curved: bool, second_look: bool) -> Finding | None:
     """Test the past of `x`, and maybe its `present`, against `past`. None if the fit leaves nothing of either."""
     candidates = _candidates(past, track_of(past.space, x), present, curved)
     first = _score(past, candidates)
-    if first is None or not second_look or first[0].p_value > SUSPICIOUS:
-        return first and first[0]
+    if first is None or not second_look or first.finding.p_value > SUSPICIOUS:
+        return first and first.finding
     # A lag, cycle or curve too faint for y to ask for can still bias the test, if x follows it closely.
-    found, clearest, used = first
-    spectrum = transform(past.on_grid(clearest / np.linalg.norm(clearest)))
-    rivals = [(candidate.series, candidate.lag) for candidate in used]
-    wider = past.with_cycles(spectrum)
-    longer = wider.widened(past.asked_for(spectrum, curved=False))
+    clearest = first.clearest()
+    residual = Residual(past.on_grid(clearest))
+    rivals = [(candidate.series, candidate.lag) for candidate in first.used]
+    wider = past.with_cycles(residual)
+    longer = wider.widened(past.asked_for(residual, curved=False))
     wider = longer if longer.gain_over(wider, rivals) < _FAINT_LEVEL else wider
     if curved:
         wider = with_shared_fit(wider, past.on_grid(clearest), rivals)
     if (second := first if wider is past else _score(wider, candidates)) is None:
         return None
-    found, clearest, _ = second
+    found = second.finding
     # Rows that are alike are often next in time, so a dependence at a lag would itself look like misfit.
-    if curved and found.p_value < SUSPICIOUS and not found.lag and (share := misfit_left(wider, clearest)):
+    if curved and found.p_value < SUSPICIOUS and not found.lag and (share := misfit_left(wider, second.clearest())):
         z = -special.ndtri(found.p_value / 2) * (1 - share)
         p_value = min(2 * special.ndtr(-z), 0.5)
         return found._replace(p_value=p_value, doubtful=found.p_value < SUSPICIOUS / 10 < p_value)
@@ -92,7 +101,7 @@ def one_way(past: Past, x: Hashable, *, present: bool, curved: bool, second_look
 def clearest_pair(past: Past, x: Hashable, *, present: bool, curved: bool) -> tuple[np.ndarray, np.ndarray] | None:
     """The residuals of the clearest regressor made from `x`, and the innovations that it was tested against."""
     scored = _score(past, _candidates(past, track_of(past.space, x), present, curved))
-    return scored and (scored[1], past.innovations)
+    return scored and (scored.clearest(), past.innovations)
 
 
 def _candidates(past: Past, x: Track, present: bool, curved: bool) -> list[_Candidate]:
@@ -101,7 +110,8 @@ def _candidates(past: Past, x: Track, present: bool, curved: bool) -> list[_Cand
     if curved:
         tables += [(shape, white, weights, 1) for (shape, white), weights in _WEIGHTS.items() if shape in x.curves]
     scanned = [(shape, white) for shape, white, weights, _ in tables if weights[-1]]
-    sizes = np.abs(past.cross_correlations([x.spectrum(shape, whitened=white) for shape, white in scanned]))[:, _NEAR:]
+    spectra = [x.spectrum(shape, whitened=white) for shape, white in scanned]
+    sizes = np.abs(past.residual.cross_correlations(spectra, past.timeline.reach))[:, _NEAR:]
     far = dict(zip(scanned, (_NEAR + sizes.argmax(axis=1)).tolist()))
 
     found = []
@@ -119,25 +129,30 @@ def _candidates(past: Past, x: Track, present: bool, curved: bool) -> list[_Cand
     return [candidate for candidate in found if candidate.weight and (present or candidate.lag)]
 
 
-def _score(past: Past, candidates: list[_Candidate]) -> tuple[Finding, np.ndarray, list[_Candidate]] | None:
-    """The finding; the residuals of its clearest regressor; and the candidates which that is made of."""
+def _score(past: Past, candidates: list[_Candidate]) -> _Scored | None:
     innovations, n_rows = past.innovations, len(past.slots)
-    left, batch = np.empty((len(candidates), n_rows)), max(_MOST_ENTRIES // n_rows, 1)
-    for at in range(0, len(left), batch):
-        block = np.array([past.at(candidate.series, candidate.lag) for candidate in candidates[at : at + batch]])
-        left[at : at + batch] = past.fit.residuals(block)
-    left[np.einsum("ij,ij->i", left, left) <= DETERMINED * n_rows] = 0
-    if past.determined or past.fit.residual_dof < 10 or not left[0].any():
+    if past.determined or past.fit.residual_dof < 10:
         return None
+    rows = [past.at(candidate.series, candidate.lag) for candidate in candidates]
+    gram = past.fit.residual_gram([*rows, innovations])
+    live = gram.diagonal()[:-1] > DETERMINED * n_rows
+    if not live[0]:
+        return None
+    squares, sums = gram.diagonal()[:-1], gram[-1, :-1] * live
     # A smooth plant carries on by itself, so that no one lag of x adds much. The last regressor is the best mix.
     joint = [at for at, candidate in enumerate(candidates) if candidate.in_response]
-    together = Projection(left[joint])
-    unexplained = together.residuals(innovations[None])[0]
-    regressors = [*left, innovations - unexplained]
+    mixes = whitener(gram[np.ix_(joint, joint)] * np.outer(live[joint], live[joint]), squares[joint])
+    response = sums[joint] @ mixes
+
+    @cache
+    def regressor(at: int) -> np.ndarray:
+        row = rows[at] if at < len(rows) else mixes @ response @ np.array([rows[term] for term in joint])
+        return np.asarray(past.fit.residuals(row[None])[0])
+
     weights, among, terms = np.array(
-        [*((one.weight, one.chosen_among, 1) for one in candidates), (_RESPONSE_WEIGHT, 1, max(together.rank, 1))]
+        [*((one.weight, one.chosen_among, 1) for one in candidates), (_RESPONSE_WEIGHT, 1, max(len(response), 1))]
     ).T
-    shares = np.array([(innovations @ row) ** 2 / (row @ row + 1e-300) for row in regressors]) / past.sum_of_squares
+    shares = np.append(sums**2 / (squares + 1e-300), response @ response) / past.sum_of_squares
     shares, dof, weights = shares.clip(0, 1 - 1e-12), past.fit.residual_dof - terms, weights / weights.sum()
 
     def p_values(inflation: np.ndarray) -> np.ndarray:
@@ -145,21 +160,21 @@ def _score(past: Past, candidates: list[_Candidate]) -> tuple[Finding, np.ndarra
         each = special.betainc(dof / 2, terms / 2, 1 / (1 + ratio)).clip(1e-300, 1 - 1e-12)
         return np.asarray(-np.expm1(among * np.log1p(-each)))
 
-    inflation = np.ones(len(regressors))
+    inflation = np.ones(len(shares))
     plain = p_values(inflation)
     if suspects := [at for at in np.lexsort([-shares, plain / weights]) if plain[at] < 2 * SUSPICIOUS][:_MOST_ROBUST]:
-        rests = [innovations if at < len(left) else unexplained for at in suspects]
-        factors = [variance_inflation(innovations, rest, regressors[at]) for at, rest in zip(suspects, rests)]
+        rests = [innovations if at < len(rows) else innovations - regressor(at) for at in suspects]
+        factors = [variance_inflation(innovations, rest, regressor(at)) for at, rest in zip(suspects, rests)]
         inflation[:] = max(factors)
         inflation[suspects] = factors
     robust = p_values(inflation)
     best = np.lexsort([-shares / inflation, robust / weights])[0]
-    used = [candidates[at] for at in ([best] if best < len(left) else joint)]
-    lag = candidates[best if best < len(left) else max(joint, key=shares.__getitem__)].lag
+    used = [candidates[at] for at in ([best] if best < len(rows) else joint)]
+    lag = candidates[best if best < len(rows) else max(joint, key=shares.__getitem__)].lag
     p_value, correlation = float(cauchy(robust, weights)), float(np.sqrt(shares[best]))
     error = float(np.sqrt(inflation[best] / dof[best]))
     found = Finding(p_value, correlation, error, float(inflation[best]), lag, n_rows, past.name, past.shape)
-    return found, regressors[best], used
+    return _Scored(found, partial(regressor, best), used)
 
 
 def variance_inflation(innovations: np.ndarray, left: np.ndarray, right: np.ndarray) -> float:

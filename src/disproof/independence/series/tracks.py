@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
-from scipy import fft
 
+from disproof.independence.series.spectra import lead_spectrum
 from disproof.independence.series.timeline import Timeline, timeline_of
-from disproof.regression import DETERMINED, Features, Projection, Workspace
+from disproof.regression import DETERMINED, Features, Workspace, projection_on
 from disproof.table import Column
 from disproof.variance import accumulated
 
@@ -101,16 +101,16 @@ class Track:
             past = [values[start - lag : -lag] for lag in (1, 2, 3)]
             past += [average[start - 1 : -1] for average in averages if average is not None]
             left = np.zeros(len(values))
-            left[start:] = Projection(np.array(past)).residuals(values[None, start:])[0]
+            left[start:] = projection_on(past).residuals(values[None, start:])[0]
             self._innovations[shape] = left * self.real
         return self._innovations[shape]
 
     def spectrum(self, shape: int = 0, *, whitened: bool = True) -> np.ndarray:
-        """The conjugate transform of the innovations, or of the recent moves, scaled to unit variance."""
+        """The `lead_spectrum` of the innovations, or of the recent moves, scaled to unit variance."""
         if (shape, whitened) not in self._spectra:
             values = self.innovation(shape) if whitened else self.series(shape) - self.series(shape, _MEMORIES[1])
             scale = np.sqrt(values @ values / self.real.sum() + DETERMINED)
-            self._spectra[shape, whitened] = transform(values / scale).conj()
+            self._spectra[shape, whitened] = lead_spectrum(values / scale)
         return self._spectra[shape, whitened]
 
     @cached_property
@@ -174,8 +174,3 @@ def moving_average(block: np.ndarray, memory: float) -> np.ndarray:
     steps = block / memory
     steps[:, 0] = block[:, 0]
     return accumulated(steps, 1 - 1 / memory)
-
-
-def transform(values: np.ndarray) -> np.ndarray:
-    """The Fourier transform of a series on the grid, whose empty margin keeps lags from wrapping round."""
-    return np.asarray(fft.rfft(values.astype(np.float32), 2 * fft.next_fast_len((len(values) + 1) // 2, real=True)))
