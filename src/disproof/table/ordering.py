@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from disproof.table.lag_names import lag_of
 # Combinations of groupings get a mean each if they hold this many rows on average.
 _ROWS_PER_CELL = 3
 _LONG_CLUSTER = 30
+_SEED_ROWS, _SEED_COLUMNS = 64, 3
 
 
 def are_long(groups: np.ndarray) -> bool:
@@ -58,14 +60,13 @@ def in_time(times: np.ndarray, labels: Sequence[np.ndarray]) -> tuple[np.ndarray
 
 
 def by_values(columns: Iterable[Column]) -> np.ndarray:
-    """A well-mixed order of the rows that does not depend on their present order, on units or on level names."""
-    ranks = None
-    for column in sorted(columns, key=lambda column: (column.categorical, str(column.name))):
-        values = column.values if column.gaps is None else np.where(column.gaps, np.inf, column.values)
-        if column.levels is not None:
-            codes = np.nan_to_num(column.values, nan=len(column.levels)).astype(int)
-            counts = np.bincount(codes, minlength=len(column.levels) + 1)
-            values = np.lexsort([np.array([*map(str, column.levels), ""]), counts]).argsort()[codes]
+    """A well-mixed order of the rows that does not depend on their present order, on units or on level names.
+
+    The rows are sorted and then shuffled, with a seed made from their joint ranks. One fixed shuffle would put the same
+    ranks of the first column together in every table of this length, and so select on that column.
+    """
+    ranks, columns = None, sorted(columns, key=lambda column: (column.categorical, str(column.name)))
+    for values in map(_sortable, columns):
         if ranks is not None:
             values = ranks * len(ranks) + pd.factorize(values, sort=True)[0]
         order = np.argsort(values)
@@ -75,4 +76,16 @@ def by_values(columns: Iterable[Column]) -> np.ndarray:
             break
         ranks = np.empty(len(order), np.intp)
         ranks[order] = np.append(0, np.cumsum(steps))
-    return np.random.default_rng(0).permutation(order)
+    probes = order[:: max(len(order) // _SEED_ROWS, 1)]
+    varying = islice((column for column in columns if not column.constant), _SEED_COLUMNS)
+    seed = [np.argsort(_sortable(column)[probes], kind="stable") for column in varying]
+    return np.random.default_rng(np.concatenate([*seed, np.flatnonzero(steps)[:_SEED_ROWS]])).permutation(order)
+
+
+def _sortable(column: Column) -> np.ndarray:
+    """Numbers as they are, and labels by how common they are. Gaps count as one more value."""
+    if column.levels is None:
+        return column.values if column.gaps is None else np.where(column.gaps, np.inf, column.values)
+    codes = np.nan_to_num(column.values, nan=len(column.levels)).astype(int)
+    counts = np.bincount(codes, minlength=len(column.levels) + 1)
+    return np.asarray(np.lexsort([np.array([*map(str, column.levels), ""]), counts]).argsort()[codes])
