@@ -15,7 +15,7 @@ def batches_between_steps(scores: np.ndarray) -> np.ndarray | None:
     n_rows, steps = scores.shape[1], np.diff(scores)
     white = whitener(steps @ steps.T / (2 * n_rows)) @ scores
     sums = np.hstack([np.zeros((len(white), 1)), np.cumsum(white, axis=1)])
-    # A chi-square passes this once in n² tries (Laurent and Massart 2000).
+    # A chi-square passes this at most once in n tries (Laurent and Massart 2000).
     penalty = len(white) + 2 * np.sqrt(len(white) * np.log(n_rows)) + 2 * np.log(n_rows)
 
     def best_cut(start: int, stop: int) -> int | None:
