@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 
 import networkx as nx
 import numpy as np
@@ -50,25 +51,30 @@ def claims_to_test(study: Study, graph: MixedGraph, basis: str = "shipley") -> t
 
 
 def one_way_claims(study: Study, graph: MixedGraph) -> tuple[Claim, ...]:
-    """Those of `delayed_claims` that these rows can test.
+    """Those of `possible_one_way_claims` that these rows can test."""
+    claims = possible_one_way_claims(study, graph)
+    return tuple(compress(claims, run_claims(study, claims).tested)) if claims else ()
+
+
+def possible_one_way_claims(study: Study, graph: MixedGraph) -> list[Claim]:
+    """Those of `delayed_claims` that hold for this log.
 
     The rule is "delayed" where only the past of x is tested, and "timed" where its present is too, because y
     cannot reach it within one step. Inside a loop that closes within one step, the parents of y are also its
     effects, so it gets none.
     """
     if not reads_time(study):
-        return ()
+        return []
     at_once = _within_one_step(study, graph)
     reached = {node: nx.descendants(at_once, node) for node in at_once}
     fast = {node for loop in _loops(at_once) for node in loop}
     # Between uneven rows a cause moves unseen, and its effect then tells of those moves.
     regular = timeline_of(study.engine.space).nearness is None
-    claims = [
+    return [
         claim if claim.x in reached[claim.y] or claim.x in graph.children(claim.y) else claim._replace(rule="timed")
         for claim in graph.delayed_claims()
         if claim.y not in fast and (regular or not graph.adjacent(claim.x, claim.y))
     ]
-    return tuple(claim for claim, tested in zip(claims, run_claims(study, claims).tested) if tested)
 
 
 def run_claims(study: Study, claims: Sequence[Claim]) -> Outcomes:

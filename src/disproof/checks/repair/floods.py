@@ -27,27 +27,52 @@ def flooded(moves: Moves, failed: Iterable[Claim | Implication]) -> bool:
 
 
 def node_by_node(trials: Trials, most: int) -> Trial:
-    """Join the worst failed pair at every node at once, drop what that made needless, and repeat."""
-    moves, trial, seen = trials.moves, trials.start, set()
-    while trial.failed and len(trial.edits) < most and trial.member not in seen:
-        seen.add(member := trial.member)
-        busy: set[Node] = set()
-        for claim in trial.failed:
-            changed = (claim.y,) if moves.by_node else claim.pair
-            if not busy.isdisjoint(changed) or len(moves.edits(member)) >= most:
-                continue
-            edges = [edge for edge in _joinings(trials, trial.member, claim) if edge[2] not in busy]
-            grown = (moves.permitted([*moves.editable(member), edge]) for edge in edges)
-            if (
-                moved := next((graph for graph in grown if graph is not None and moves.eligible(graph)), None)
-            ) is not None:
-                member = moved
-                busy.update(claim.pair)
-        full = len(moves.edits(member)) >= most
-        trial = trials.test(thinned(trials, member))
-        if full:
-            break
+    """Join the worst failed pair at every node at once, drop what that made needless, and repeat.
+
+    All claims are tested again only once the pairs that had failed are done with, and not if no edit is left.
+    """
+    moves, trial, tested = trials.moves, trials.start, set()
+    full = len(trial.edits) >= most
+    while trial.failed and not full and trial not in tested:
+        tested.add(trial)
+        member, seen = trial.member, set()
+        suspects = {frozenset(claim.pair): trial.strained[claim] for claim in trial.failed}
+        while suspects and not full and member not in seen:
+            seen.add(member)
+            grown = _one_round(trials, member, suspects, most)
+            member, full = thinned(trials, grown), len(moves.edits(grown)) >= most
+        trial = trials.retest(member, trial) if full else trials.test(member)
     return trial
+
+
+def _one_round(trials: Trials, base: Graph, suspects: dict[frozenset[Node], float], most: int) -> Graph:
+    """`base` with at most one more edge at each node. `suspects`, the pairs' last misfits, is brought up to date.
+
+    Edges seldom make a pair fail more, so only a pair that leads on its last misfit is tested (lazy greedy search).
+    """
+    moves, member, about = trials.moves, base, trials.claims_by_pair(base)
+    busy: set[Node] = set()
+    waiting = {pair: about[pair] for pair in suspects}
+    fresh: set[frozenset[Node]] = set()
+    while waiting and len(moves.edits(member)) < most:
+        pair = max(waiting, key=lambda pair: round(suspects[pair], 6))
+        claims = [claim for claim in waiting[pair] if busy.isdisjoint((claim.y,) if moves.by_node else pair)]
+        if not claims:
+            del waiting[pair]
+        elif pair not in fresh:
+            fresh.add(pair)
+            if found := trials.worst_failure(claims):
+                waiting[pair], suspects[pair] = [found[0]], found[1]
+            else:
+                del waiting[pair], suspects[pair]
+        else:
+            del waiting[pair]
+            edges = [edge for edge in _joinings(trials, base, claims[0]) if edge[2] not in busy]
+            grown = filter(None, (moves.permitted([*moves.editable(member), edge]) for edge in edges))
+            if (moved := next(filter(moves.eligible, grown), None)) is not None:
+                member = moved
+                busy.update(pair)
+    return member
 
 
 def thinned(trials: Trials, member: Graph) -> Graph:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +14,7 @@ from scipy import special
 from disproof.adapters import Graph
 from disproof.checks.constraints import ConstraintTest, check_constraints
 from disproof.checks.constraints.call import listed_constraints
-from disproof.checks.evidence.delays import one_way_claims, run_claims
+from disproof.checks.evidence.delays import one_way_claims, possible_one_way_claims, run_claims
 from disproof.checks.repair.edits import Edit
 from disproof.checks.repair.moves import Moves
 from disproof.graphs import Claim, Node, node_order
@@ -130,7 +131,7 @@ class Trials:
     @cached_property
     def start(self) -> Trial:
         """The drawn graph, with the edits that the knowledge or the rules of its kind have `forced`."""
-        return self._trials.setdefault(self._first, self._trial(self._first, {}))
+        return self._trials.setdefault(self._first, self._trial(self._first, self.claims(self._first), {}))
 
     def __len__(self) -> int:
         return len(self._trials)
@@ -138,15 +139,35 @@ class Trials:
     def claims(self, member: Graph) -> Sequence[Claim]:
         return [*self.moves.claims(member), *one_way_claims(self.study, member)]
 
+    def claims_by_pair(self, member: Graph) -> dict[frozenset[Node], list[Claim]]:
+        """The member's claims about each pair, without testing any."""
+        about = defaultdict(list)
+        for claim in (*self.moves.claims(member), *possible_one_way_claims(self.study, member)):
+            about[frozenset(claim.pair)].append(claim)
+        return about
+
+    def worst_failure(self, claims: Sequence[Claim]) -> tuple[Claim, float] | None:
+        """The claim that fails most, if any fails, and its misfit."""
+        misfits = self.misfits(self.run(claims))
+        worst = int(misfits.round(6).argmax())
+        return (claims[worst], float(misfits[worst])) if misfits[worst] > _FAILURE else None
+
     def test(self, member: Graph) -> Trial:
         """`member`, tested on all its claims."""
-        remembered = {claim: self.start.strained[claim] for claim in self.start.failed[:_REMEMBERED]}
+        if member == self._first:
+            return self.start
         if member not in self._trials:
-            self._trials[member] = self._trial(member, remembered)
+            remembered = {claim: self.start.strained[claim] for claim in self.start.failed[:_REMEMBERED]}
+            self._trials[member] = self._trial(member, self.claims(member), remembered)
         return self._trials[member]
 
-    def _trial(self, member: Graph, remembered: dict[Claim, float]) -> Trial:
-        claims = self.claims(member)
+    def retest(self, member: Graph, before: Trial) -> Trial:
+        """`member`, tested on the pairs that were strained `before`, and on all its claims only if those hold."""
+        about = self.claims_by_pair(member)
+        trial = self._trial(member, [own for claim in before.strained for own in about[frozenset(claim.pair)]], {})
+        return replace(trial, lost_claims=before.lost_claims) if trial.failed else self.test(member)
+
+    def _trial(self, member: Graph, claims: Sequence[Claim], remembered: dict[Claim, float]) -> Trial:
         outcomes = self.run(claims)
         misfits = self.misfits(outcomes)
         found = [(claims[index], float(misfits[index])) for index in np.flatnonzero(misfits).tolist()]
@@ -186,10 +207,7 @@ class Trials:
         claim = None if shorter is None else self.moves.claim_for(shorter, edit.x, edit.y)
         if claim is None and shorter is not None and self.moves.in_time and edit.kind == "add":
             claim = next((own for own in shorter.delayed_claims() if own.pair == (edit.x, edit.y)), None)
-        if claim is None:
-            return None
-        misfit = float(self.misfits(self.run([claim]))[0])
-        return (claim, misfit) if misfit > _FAILURE else None
+        return None if claim is None else self.worst_failure([claim])
 
     def undone(self, member: Graph, *edits: Edit) -> Graph | None:
         shorter = self.moves.permitted(self.moves.undone(member, *edits))
