@@ -8,7 +8,6 @@ from support import shared_path
 
 from disproof import as_graph, test_interventions, test_invariance
 from disproof.datasets import ore_plant
-from disproof.groups import group_noise
 
 EVENT = {"regime": "event", "baseline": "normal"}
 LOOP = as_graph(ordinary.THERMOSTAT, kind="cyclic")
@@ -58,7 +57,7 @@ def test_bounded_memory_changes_little(count, monkeypatch):
         return [one.statistic for one in sorted(found, key=lambda one: one.environment)]
 
     whole = statistics()
-    monkeypatch.setattr(group_noise, "MOST_ENTRIES", 10_000)
+    monkeypatch.setattr(noise, "MOST_ENTRIES", 10_000)
     assert statistics() == pytest.approx(whole, rel=1e-8 if count == 3 else 0.04)
 
 
