@@ -250,14 +250,22 @@ def test_a_sorted_survey_gives_the_same_search_as_a_shuffled_one():
     assert searches[0] == searches[1] and searches[0].adjacent("pe", "cp")
 
 
-def test_a_large_search_tests_fewer_claims_and_finds_the_same(monkeypatch):
+@pytest.mark.parametrize("rows", ["plain", "gaps", "weights", "cluster"])
+def test_a_large_search_tests_fewer_claims_and_finds_the_same(monkeypatch, rows):
     data = simulate(random_dag(2, 6), 1200, seed=2)
     push = 3.0 * (data.n0 > 0.3) + data.n1 * data.n2
     noise = np.random.default_rng(5).normal(size=(1200, 2))
     array = np.column_stack([data, push.to_numpy()[:, None] + noise])
-    whole = pc(array, indep_test="disproof", **QUIET)
+    rng, unit = np.random.default_rng(0), np.arange(1200) // 10
+    if rows == "gaps":
+        array[rng.random(array.shape) < 0.02] = np.nan
+    if rows == "cluster":
+        array += rng.normal(size=(120, 8))[unit]
+    options = {"weights": {"weights": rng.uniform(1, 4, 1200)}, "cluster": {"cluster": unit}}.get(rows, {})
+    whole = pc(array, indep_test="disproof", **QUIET, **options)
     monkeypatch.setattr(triage, "_LEAST_COLUMNS", 0)
     monkeypatch.setattr(triage, "_LEAST_WORK", 0)
-    quick = pc(array, indep_test="disproof", **QUIET)
-    assert skeleton(quick) == skeleton(whole) and frozenset(("X7", "X8")) not in skeleton(quick)
+    quick = pc(array, indep_test="disproof", **QUIET, **options)
+    assert skeleton(quick) == skeleton(whole)
+    assert rows != "plain" or frozenset(("X7", "X8")) not in skeleton(quick)
     assert quick.test._answers._engine._count < 0.7 * whole.test._answers._engine._count

@@ -1,8 +1,8 @@
 """Rough sizes for a great many claims, from one pass over the rows.
 
 Each column is replaced by a few functions of it, and each pair of columns by one product. Their covariance matrix then
-gives every claim's partial correlation by small algebra alone. The basis does not grow and the rows are taken as
-independent, so these sizes can sort claims, but never judge a graph.
+gives every claim's partial correlation by small algebra alone. The basis does not grow and the variance is a
+rough one, so these sizes can sort claims, but never judge a graph.
 """
 
 from __future__ import annotations
@@ -52,6 +52,8 @@ class Survey:
                 centred = fit.residuals(np.vstack([*blocks, *(blocks[a][0] * blocks[b][0] for a, b in pairs)]))
                 centred *= 1 if fit.weights is None else np.sqrt(fit.weights)
                 grams.append(centred @ centred.T)
+        weights = space.table.weights
+        self._design_effect = 1.0 if weights is None else float(np.mean(weights**2))  # Kish's, as their mean is 1
         self._gram = np.sum(grams, axis=0) / self._n_rows
         ends = np.cumsum([len(block) for block in blocks])
         self._spans = [span.tolist() for span in np.split(np.arange(ends[-1]), ends[:-1])]
@@ -59,8 +61,11 @@ class Survey:
         self._leading = np.array([span[:RANK_DEGREE] for span in self._spans])
         self._pairs = self._gram[self._leading[:, None, :, None], self._leading[None, :, None, :]]
 
-    def run(self, claims: Sequence[Statement]) -> Outcomes:
-        """An outcome for each claim, and none for one that needs an unmeasured node."""
+    def run(self, claims: Sequence[Statement], inflation: np.ndarray | float = 1.0) -> Outcomes:
+        """An outcome for each claim, and none for one that needs an unmeasured node.
+
+        Each variance is that for independent rows, times the claim's `inflation`.
+        """
         slots, by_set = self._slots, defaultdict(list)
         for at, (x, y, given) in enumerate(claims):
             if x in slots and y in slots:
@@ -74,6 +79,9 @@ class Survey:
                 left = [self._left(given, xs, ys) for given, (_, xs, ys) in zip(chunk, members)]
                 places, xs, ys = np.concatenate(members, axis=1)
                 records[places] = self._records(xs, ys, *np.concatenate(left, axis=1))
+        n_effective = self._n_rows / (self._design_effect * inflation)
+        records["error"] *= np.sqrt(self._n_rows / n_effective)
+        records["p_value"] = special.chdtrc(records["directions"], n_effective * records["correlation"] ** 2)
         return Outcomes(records)
 
     def _left(self, given: Given, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
@@ -105,7 +113,6 @@ class Survey:
         records = blank_records(len(xs), self._n_rows)
         records["directions"] = np.where(both, np.where(by_y > by_x, x_width, y_width), x_width * y_width)
         records["correlation"], records["error"] = np.sqrt(largest.clip(0, 1)), self._n_rows**-0.5
-        records["p_value"] = special.chdtrc(records["directions"], self._n_rows * largest)
         return records
 
 
