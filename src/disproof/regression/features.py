@@ -112,6 +112,8 @@ class Features:
 
     def ranks(self, rows: Rows = slice(None)) -> np.ndarray:
         """Mid-ranks between 0 and 1."""
+        if self.n_levels == self.n_rows:
+            return (self.codes[rows] + 0.5) / self.n_rows
         return self._level_ranks[self.codes[rows]]
 
     def dummies(self, rows: Rows) -> np.ndarray:
@@ -128,7 +130,7 @@ class Features:
             return self.contrasts(rows)
         if self._untied is not None:
             return self._untied.every_rank_basis.take(self.codes[rows], axis=1)
-        return self._polynomials(self.ranks(rows))
+        return self._polynomials(self._level_scores[self.codes[rows]])
 
     @cached_property
     def _untied(self) -> Features | None:
@@ -142,7 +144,7 @@ class Features:
 
     @cached_property
     def every_rank_basis(self) -> np.ndarray:
-        return self._polynomials(self._level_ranks)
+        return self._polynomials(self._level_scores)
 
     def contrasts(self, rows: Rows) -> np.ndarray:
         """Uncorrelated contrasts between the levels, with the rare ones pooled."""
@@ -245,27 +247,30 @@ class Features:
 
     @cached_property
     def _level_ranks(self) -> np.ndarray:
-        return (np.cumsum(self.counts) - self.counts / 2) / self.n_rows
+        return _mid_ranks(self.counts)
 
-    def _polynomials(self, ranks: np.ndarray) -> np.ndarray:
-        values = np.empty((len(self._polynomial_weights), len(ranks)))
-        for own in stretches(len(ranks)):
-            np.matmul(self._polynomial_weights, self._powers(ranks[own]), out=values[:, own])
+    @cached_property
+    def _level_scores(self) -> np.ndarray:
+        """Half-way between ranks, which flatten the tails, and normal scores, which let them dominate."""
+        return np.asarray(special.ndtri(0.5 + 0.9 * (_mid_ranks(self.counts) - 0.5)))
+
+    def _polynomials(self, scores: np.ndarray) -> np.ndarray:
+        values = np.empty((len(self._polynomial_weights), len(scores)))
+        for own in stretches(len(scores)):
+            np.matmul(self._polynomial_weights, self._powers(scores[own]), out=values[:, own])
         return values
 
-    def _powers(self, ranks: np.ndarray) -> np.ndarray:
-        # Half-way between ranks, which flatten the tails, and normal scores, which let them dominate.
-        score = special.ndtri(0.5 + 0.9 * (ranks - 0.5))
-        powers = np.empty((min(RANK_DEGREE + 1, self.n_levels), len(ranks)))
+    def _powers(self, scores: np.ndarray) -> np.ndarray:
+        powers = np.empty((min(RANK_DEGREE + 1, self.n_levels), len(scores)))
         powers[0] = 1
         for degree in range(1, len(powers)):
-            np.multiply(powers[degree - 1], score, out=powers[degree])
+            np.multiply(powers[degree - 1], scores, out=powers[degree])
         return powers
 
     @cached_property
     def _polynomial_weights(self) -> np.ndarray:
         parts = (
-            (self._powers(self._level_ranks[own]), self.counts[own] / self.n_rows) for own in stretches(self.n_levels)
+            (self._powers(self._level_scores[own]), self.counts[own] / self.n_rows) for own in stretches(self.n_levels)
         )
         gram = np.sum([(powers * shares) @ powers.T for powers, shares in parts], axis=0)
         return np.linalg.inv(np.linalg.cholesky(gram + 1e-13 * np.eye(len(gram))))[1:]
@@ -285,6 +290,11 @@ class Features:
 @lru_cache(maxsize=4)
 def _counting(n_rows: int) -> Features:
     return Features(Column(None, np.arange(n_rows, dtype=float)))
+
+
+def _mid_ranks(counts: np.ndarray) -> np.ndarray:
+    ends = np.cumsum(counts)
+    return np.asarray((ends - counts / 2) / ends[-1])
 
 
 def _dealt(places: np.ndarray, n_groups: int) -> np.ndarray:

@@ -43,7 +43,7 @@ class Workspace:
         self._features: dict[Hashable, Features] = {}
         self._kept: dict[Hashable, Any] = {}
         table_bytes = 8 * table.n_rows * len(table.columns)
-        self._column_cache = _cache(int(room * min(max(5 * table_bytes, 48 * _MEGABYTE), 160 * _MEGABYTE)))
+        self._column_cache = _cache(int(room * min(max(12 * table_bytes, 48 * _MEGABYTE), 160 * _MEGABYTE)))
         self._fit_cache = _cache(int(room * 40 * _MEGABYTE))
 
     def __reduce__(self) -> tuple[type[Workspace], tuple[Table, int, int]]:
