@@ -57,7 +57,7 @@ def test_bounded_memory_changes_little(count, monkeypatch):
         return [one.statistic for one in sorted(found, key=lambda one: one.environment)]
 
     whole = statistics()
-    monkeypatch.setattr(noise, "MOST_ENTRIES", 10_000)
+    monkeypatch.setattr("disproof.groups.noise.MOST_ENTRIES", 10_000)
     assert statistics() == pytest.approx(whole, rel=1e-8 if count == 3 else 0.04)
 
 
