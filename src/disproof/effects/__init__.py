@@ -1,6 +1,7 @@
 """What is the effect, can it be decided on, and what would overturn it?"""
 
 from disproof.effects.dynamics import (
+    FEEDBACK_LEVEL,
     Equation,
     Feedback,
     Fit,
@@ -20,6 +21,7 @@ from disproof.effects.robustness.meter_error import check_variances
 from disproof.effects.robustness.result import Sensitivity
 
 __all__ = [
+    "FEEDBACK_LEVEL",
     "WHOSE",
     "Answer",
     "Effect",

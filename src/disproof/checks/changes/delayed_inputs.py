@@ -9,6 +9,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from disproof.adapters import Graph
+from disproof.checks.evidence.delays import SAME_STEP_LEVEL
 from disproof.effects import Equation, Fit, delayed_inputs, response_columns
 from disproof.graphs import node_order
 from disproof.independence import is_log, same_step
@@ -17,9 +18,8 @@ from disproof.parallel import single_threaded
 from disproof.regression import Given, Workspace
 from disproof.table import Column, Table
 
-_SAME_STEP_LEVEL = 0.001
 _KEPT_VALUES = 4_000_000
-DELAYS = Note(
+_DELAYS = Note(
     "delays",
     "Some nodes follow their inputs after a delay, so they were compared on those delayed responses; "
     "their slopes are steady-state gains.",
@@ -38,7 +38,7 @@ def lagging_arrows(graph: Graph, table: Table) -> frozenset[tuple[Hashable, Hash
             for node in loop & observed
             if graph.parents(node) <= observed
             for cause in graph.parents(node) & loop
-            if same_step(space, cause, node, tuple(node_order(graph.parents(node)))) > _SAME_STEP_LEVEL
+            if same_step(space, cause, node, tuple(node_order(graph.parents(node)))) > SAME_STEP_LEVEL
         )
 
 
@@ -81,5 +81,5 @@ class Responses:
             names, fit = delayed_inputs(equation, numbers)
         if not names or fit is None:
             return []
-        self.notes.add(DELAYS)
+        self.notes.add(_DELAYS)
         return response_columns(equation, fit, names, whitened=looped)

@@ -36,7 +36,6 @@ _SCREEN = 0.2
 _MOST_ADDED = 8
 _FOLDS = 5
 _RIDGE = 0.1  # in rows
-_CLIP = 5.0
 
 
 class Loss(NamedTuple):
@@ -99,8 +98,7 @@ def _gain(space: Workspace, extra: Hashable, target: Hashable, given: Given) -> 
             gain[rows] = sum(best(spans, own)[0] for own in values)
             continue
         # Heavy tails swamp a normal likelihood, so the ranks get their turn.
-        left = fit.residuals(values)[0]
-        scales = left.clip(-_CLIP * left.std(), _CLIP * left.std()), space.column_block(target, shard, "rank_basis")[0]
+        scales = values[0], space.column_block(target, shard, "rank_basis")[0]
         location, errors = max((best(spans, own) for own in scales), key=lambda found: found[0] @ root**2)
         gain[rows] = location + best(spans[:2], np.abs(errors))[0]
     return gain

@@ -10,7 +10,7 @@ import numpy as np
 from disproof.regression import DETERMINED, Given, Workspace, partial_out
 from disproof.variance import Evidence
 
-LEAST_RESIDUAL_DOF = 20
+LEAST_SPARE_ROWS = 20
 
 
 class Untested(Exception):
@@ -42,7 +42,7 @@ def residuals(space: Workspace, names: Sequence[Hashable], given: Given) -> np.n
     """What `given` leaves of the standardised columns, or of the contrasts of labels."""
     block = np.vstack([space.features(name).whole(slice(None)) for name in names])
     left, residual_dof = partial_out(space, block, given, targets=tuple(names))
-    if residual_dof < LEAST_RESIDUAL_DOF + 2 * len(block):
+    if residual_dof < LEAST_SPARE_ROWS + 2 * len(block):
         raise Untested("few_rows")
     if (np.mean(left**2, axis=1) <= DETERMINED).any():
         raise Untested("determined")

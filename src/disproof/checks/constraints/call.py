@@ -12,7 +12,7 @@ import numpy as np
 
 from disproof.adapters import Graph
 from disproof.checks.constraints import sentences
-from disproof.checks.constraints.answers import LEAST_RESIDUAL_DOF, Answer, Untested
+from disproof.checks.constraints.answers import LEAST_SPARE_ROWS, Answer, Untested
 from disproof.checks.constraints.g_formula import answer_verma
 from disproof.checks.constraints.linear import answer_agreement, answer_tetrad
 from disproof.checks.constraints.result import ConstraintTest, Status, TestedConstraint
@@ -141,7 +141,7 @@ def check_constraints(study: Study, graph: Graph | None = None) -> ConstraintTes
 def _answer(study: Study, constraint: Constraint) -> tuple[Answer | str, int]:
     """The answer, or the code of the reason why there is none, and the number of rows."""
     space = workspace_with(study, constraint.nodes)
-    if space.n_rows < LEAST_RESIDUAL_DOF:
+    if space.n_rows < LEAST_SPARE_ROWS:
         return "few_rows", space.n_rows
     if any(space.table.columns[name].constant for name in constraint.nodes):
         return "constant", space.n_rows

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from disproof.checks.constraints.answers import LEAST_RESIDUAL_DOF, Answer, Doubt, Untested, residuals
+from disproof.checks.constraints.answers import LEAST_SPARE_ROWS, Answer, Doubt, Untested, residuals
 from disproof.checks.evidence.algebra import inner, whitener
 from disproof.graphs import Verma
 from disproof.independence import cauchy
@@ -91,7 +91,7 @@ def _with_nodes_held(space: Workspace, verma: Verma, name: Hashable) -> tuple[np
         whole = _fit(space, partial(_whole_design, space, history, node, name), references, centred)
         if space.features(node).discrete or _adds(space, stage, whole):
             stage = whole
-        if table.n_rows - len(stage.basis) < LEAST_RESIDUAL_DOF:
+        if table.n_rows - len(stage.basis) < LEAST_SPARE_ROWS:
             raise Untested("few_rows")
         stages.append(stage)
         block = block + inner(table, centred, stage.basis) @ stage.shift

@@ -24,7 +24,7 @@ from disproof.notes import Note
 from disproof.regression import Given
 from disproof.study import Study
 
-_SAME_STEP_LEVEL = 0.01
+SAME_STEP_LEVEL = 0.01
 _IN_TIME = (
     'In a log an arrow means "now or after a delay", so each claim was tested given the past, with delays of up to '
     "{steps:count step}. Pass time=False for the textbook reading."
@@ -123,7 +123,7 @@ def _within_one_step(study: Study, graph: MixedGraph) -> nx.DiGraph:
         loop = next((loop for loop in graph.loops if {u, v} <= loop & observed), None)
         # The rest of the loop leads from v back to u, through a parent of u.
         given = tuple((graph.parents(v) | graph.parents(u).intersection(loop or ())) & observed - {v})
-        if mark == "->" and not (loop and same_step(study.engine.space, u, v, _held(study, given)) > _SAME_STEP_LEVEL):
+        if mark == "->" and not (loop and same_step(study.engine.space, u, v, _held(study, given)) > SAME_STEP_LEVEL):
             arrows.add_edge(u, v)
     return arrows
 

@@ -15,6 +15,7 @@ from disproof.checks.changes.delayed_inputs import Responses
 from disproof.checks.changes.invariant_sets import InvariantSets
 from disproof.checks.interventions.orientation import Settled, open_edges
 from disproof.checks.interventions.result import Role, Rule, Shift
+from disproof.effects import FEEDBACK_LEVEL
 from disproof.graphs import node_order
 from disproof.groups import GroupComparison, GroupTest, Request, levels_of, rows_with
 from disproof.independence import is_log, precedence
@@ -24,7 +25,6 @@ from disproof.regression import Given, Workspace
 from disproof.table import Table
 
 _BEYOND_REVERSAL = 0.25  # of the move that a reversed arrow would give
-_PRECEDENCE_LEVEL = 0.001
 
 
 class Tested(NamedTuple):
@@ -136,7 +136,7 @@ class Experiments:
                 return True
         space = Workspace(self.table.take(rows_with(self.table, self.regime, [self.baseline])))
         claims = [(node, target, ()) for target in effects]
-        return is_log(space) and bool((precedence(space, claims).p_value < _PRECEDENCE_LEVEL).any())
+        return is_log(space) and bool((precedence(space, claims).p_value < FEEDBACK_LEVEL).any())
 
     def _findings(self, level: Any, targets: Given) -> Findings:
         comparison, sets, nodes = self._comparison(level), self._sets(targets), self._nodes

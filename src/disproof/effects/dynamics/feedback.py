@@ -16,7 +16,7 @@ from disproof.parallel import single_threaded
 from disproof.regression import Given, Workspace
 from disproof.study import Study
 
-_LEVEL = 0.001  # for all the nodes that a call looks at together
+FEEDBACK_LEVEL = 0.001  # for all the nodes that a call looks at together
 _HINT = 0.01
 _MOST_READ = 3
 _LAW = 0.003  # the share of the lever's moves that a law may leave unexplained
@@ -57,7 +57,7 @@ def feedback_in(space: Workspace, graph: Graph, lever: Hashable, outcome: Hashab
         return tuple(drawn)
     nodes = node_order(on_the_way.intersection(graph.observed) - graph.parents(lever))
     laws = list(_laws(space, graph, lever, nodes, even_direct=True))
-    return (*drawn, *(laws or _lagged(space, graph, lever, nodes, _LEVEL / max(len(nodes), 1))))
+    return (*drawn, *(laws or _lagged(space, graph, lever, nodes, FEEDBACK_LEVEL / max(len(nodes), 1))))
 
 
 def all_feedback(study: Study) -> tuple[Feedback, ...]:
@@ -74,7 +74,7 @@ def all_feedback(study: Study) -> tuple[Feedback, ...]:
         lever: node_order(graph.descendants(lever).intersection(graph.observed) - graph.parents(lever) - {lever})
         for lever in levers
     }
-    level = _LEVEL / max(sum(map(len, effects.values())), 1)
+    level = FEEDBACK_LEVEL / max(sum(map(len, effects.values())), 1)
     roots = [lever for lever in levers if not graph.parents(lever)]
     driven = [node for node in node_order(graph.observed) if graph.parents(node)]
     found: list[Feedback] = []
@@ -109,7 +109,7 @@ def _lagged(space: Workspace, graph: Graph, lever: Hashable, nodes: list[Hashabl
     read: Given = ()
     left = [node for node, p_value in alone.items() if p_value <= _HINT]
     while left and len(read) < _MOST_READ:
-        left = [node for node, p_value in p_values(left, read, present=True).items() if p_value <= _LEVEL]
+        left = [node for node, p_value in p_values(left, read, present=True).items() if p_value <= FEEDBACK_LEVEL]
         read, left = (*read, *left[:1]), left[1:]
     # A node on the way to another is tied to the lever's present by the plant, so only its past can name it.
     for node in read:
