@@ -10,17 +10,18 @@ class Unanswerable(ValueError):
 
 
 class Obstacle(IntEnum):
-    """Why a claim has no plain answer. MISFIT and GAPS make it inconclusive; the rest leave it without a p-value."""
+    """Why a claim has no plain answer. Those up to MISFIT make it inconclusive; the rest leave it no p-value."""
 
     NONE = 0
     GAPS = 1
-    MISFIT = 2
-    CONSTANT = 3
-    DETERMINED = 4
-    FEW_ROWS = 5
-    FEW_CLUSTERS = 6
-    PERSISTENT = 7
-    NO_ANSWER = 8
+    CODES = 2
+    MISFIT = 3
+    CONSTANT = 4
+    DETERMINED = 5
+    FEW_ROWS = 6
+    FEW_CLUSTERS = 7
+    PERSISTENT = 8
+    NO_ANSWER = 9
 
     @property
     def reason(self) -> str:
@@ -30,6 +31,7 @@ class Obstacle(IntEnum):
 _REASONS = {
     Obstacle.NONE: "",
     Obstacle.GAPS: "gaps that depend on the values could have made this dependence, and no weighting undoes them",
+    Obstacle.CODES: "the claim fails if the number that was read as a code for a missing value is a real value",
     Obstacle.MISFIT: "the dependence seen may be left over from fitting the conditioning columns imperfectly",
     Obstacle.CONSTANT: "one of the two columns is constant",
     Obstacle.DETERMINED: "the conditioning columns determine one of the two, leaving nothing to test",

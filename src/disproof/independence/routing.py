@@ -18,12 +18,41 @@ from disproof.table import MIN_ROWS, Column, Table
 
 _SUSPICIOUS = 0.01
 _UNREMARKABLE = 0.5
+_CODES_MATTER = 0.001
 # Selection makes a correlation of up to about this many times that between one side and being selected.
 _LARGEST_PULL = 3.0
 
 
 def answer(test: IndependenceTest, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
     """One record for each claim, whatever gaps, constants and cluster-level columns the table has."""
+    records = _answer(test, space, claims, haste)
+    for name in () if haste & Haste.FIRST_LOOK else space.keep("coded columns", lambda: _coded_columns(space.table)):
+        _doubt_codes(test, space, claims, records, name)
+    return records
+
+
+def _coded_columns(table: Table) -> list[Hashable]:
+    return [name for name, column in table.columns.items() if column.coded is not None and column.coded.any()]
+
+
+def _doubt_codes(
+    test: IndependenceTest, space: Workspace, claims: Sequence[Statement], records: np.ndarray, name: Hashable
+) -> None:
+    """A claim does not pass if the rows where `name` held a code would break it, were that code a real value.
+
+    Nor does it fail: gaps that follow the claim's other side would give the same table.
+    """
+    passing = np.flatnonzero((records["p_value"] > _SUSPICIOUS) & (records["obstacle"] == Obstacle.NONE))
+    if asked := [index for index in passing.tolist() if name in claims[index][:2]]:
+        column = space.table.columns[name]
+        assert column.coded is not None
+        flag = Column(name, np.where(column.coded, 1.0, 0 * column.values))
+        flagged = Workspace(space.table.with_columns(flag), space.seed)
+        found = _answer(test, flagged, [claims[index] for index in asked], Haste.FIRST_LOOK)
+        records["obstacle"][np.array(asked)[found["p_value"] < _CODES_MATTER]] = Obstacle.CODES
+
+
+def _answer(test: IndependenceTest, space: Workspace, claims: Sequence[Statement], haste: Haste) -> np.ndarray:
     if in_time(test, space):
         return _answer_in_time(test, space, claims, haste)
     if not haste & Haste.SCREEN:

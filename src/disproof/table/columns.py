@@ -27,7 +27,10 @@ _FEW_LABELS = 20
 # How instruments and surveys spell a gap as a number: nines, sevens or eights, or the end of an integer type.
 _GAP_CODE = re.compile(r"-?(9+[5-9](\.9+|\.25)?|77+|88+|3276[78]|65535|214748364[78])|-[1-9]")
 _FAR = 2.0  # times the range of the other values
-_CODES = "In column {column!r}, {words:list} was read as a code for a missing value, in {count:count row}."
+_CODES = (
+    "In column {column!r}, {words:list} was read as a code for a missing value, in {count:count row}. "
+    "If it is one, replace it with NaN; if it is a real value, rescale the column."
+)
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 _DRESSED_NUMBER = r"[<>$€£]?\s*[-+−]?\d[\d.,'\s]*[%€]?"
 _AS_DAYS = "Column {column!r} holds dates or durations, and was read as a number of days."
@@ -52,6 +55,7 @@ class Column:
     dtype: np.dtype | None = None
     ranking: tuple[Any, ...] | None = None  # the labels of an ordered category, lowest first
     calendar: np.ndarray | None = None  # for dates, the days since 1970 on the wall clock
+    coded: np.ndarray | None = None  # the gaps that held a number such as 999, which may have been meant
 
     @property
     def categorical(self) -> bool:
@@ -90,7 +94,8 @@ class Column:
         values = self.values[rows]
         if self.levels is None:
             calendar = None if self.calendar is None else self.calendar[rows]
-            return Column(self.name, values, dtype=self.dtype, calendar=calendar)
+            coded = None if self.coded is None else self.coded[rows]
+            return Column(self.name, values, dtype=self.dtype, calendar=calendar, coded=coded)
         codes, kept = pd.factorize(values)
         levels = tuple(self.levels[int(code)] for code in kept)
         return Column(self.name, np.where(codes < 0, np.nan, codes), levels, ranking=self.ranking)
@@ -123,13 +128,14 @@ def read_column(
     if np.isinf(numbers).any():
         count = counted(int(np.isinf(numbers).sum()), "infinite value")
         raise ValueError(f"Column {name!r} has {count}. Replace them with NaN to have those rows left out.")
+    coded = None
     if codes := _known_codes(numbers) or (() if setpoints else _stray_codes(numbers)):
         coded, words = np.isin(numbers, codes), tuple(f"{code:.10g}" for code in codes)
         notes.append(Note("gap_codes", _CODES, column=name, codes=codes, words=words, count=int(coded.sum())))
         numbers = np.where(coded, np.nan, numbers)
     whole = isinstance(series.dtype, np.dtype) and series.dtype.kind in "iub"
     calendar = None if series.dtype.kind in "fiub" else _calendar(series, numbers)
-    return Column(name, numbers, dtype=series.dtype if whole else None, calendar=calendar)
+    return Column(name, numbers, dtype=series.dtype if whole else None, calendar=calendar, coded=coded)
 
 
 def _known_codes(numbers: np.ndarray) -> tuple[float, ...]:
