@@ -55,3 +55,36 @@ def test_shipleys_trees_keep_their_graph_and_slope():
     assert test_graph(graph, data, cluster=["site", "tree"]).verdict == "not rejected"
     low, high = effect_range(graph, data, "Date", "Growth", cluster=["site", "tree"]).effects[0].interval
     assert 0 < low < 0.3 < high
+
+
+def few_batches(seed, leak=0.0):
+    rng, batch = np.random.default_rng(seed), np.arange(900) // 300
+    x, y = np.array([[0, 1, -1], [0.5, -1, 1]])[:, batch] + rng.normal(size=(2, 900))
+    return pd.DataFrame({"batch": batch, "sex": rng.integers(2, size=900), "x": x, "y": y + leak * x})
+
+
+@pytest.mark.parametrize("rows", [slice(None), np.random.default_rng(0).permutation(900)])
+def test_a_few_batches_are_named_where_they_explain_a_failure(rows):
+    result = test_graph(["x", "y"], few_batches(0).iloc[rows])
+    (note,) = (note for note in result.notes if note.code == "explained_by_groups")
+    assert (result.verdict, note.fields["column"], note.fields["count"]) == ("rejected", "batch", 3)
+    assert "add 'batch' to the graph" in result.summary()
+    assert "missing arrow" not in result.summary()
+
+
+def test_neither_batches_nor_bands_explain_a_real_arrow():
+    data = few_batches(0, leak=-0.3)
+    result = test_graph(["x", "y"], data.assign(band=pd.qcut(data.x, 4)))
+    assert "missing arrow" in result.summary()
+
+
+def test_a_claim_that_rests_on_reading_999_as_a_gap_does_not_pass():
+    rng = np.random.default_rng(0)
+    far, (price, y, other) = rng.random(1000) < 0.05, rng.normal(size=(3, 1000))
+    data = pd.DataFrame({"price": np.where(far, 999, np.round(20 + 3 * price)), "y": y + 5 * far, "other": other})
+    statuses = {frozenset(claim.pair): claim.status for claim in test_graph(list(data), data).implications}
+    assert statuses[frozenset(["price", "y"])] == "inconclusive"
+    assert statuses[frozenset(["price", "other"])] == "not rejected"
+    assert test_graph(["price", "y"], data).verdict == "untestable"
+    assert test_graph(["price", "y"], data.assign(price=data.price * 1.1)).rejected
+    assert test_graph(["price", "y"], data.replace(999, np.nan)).verdict == "not rejected"

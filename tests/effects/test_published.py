@@ -10,7 +10,7 @@ def test_lalonde_shows_the_effect_on_the_treated_alone():
     assert (everyone.decision, everyone.overlap.sufficient) == ("unknown", False)
     (treated,) = effect_range(*lalonde(), target_units="att").effects
     assert treated.estimand == "att" and treated.estimate > 0
-    assert treated.interval[0] < LALONDE_TRIAL < treated.interval[1]
+    assert 0 < treated.interval[0] < LALONDE_TRIAL < treated.interval[1]
 
 
 def test_quitting_smoking_adds_weight():

@@ -8,7 +8,7 @@ import pytest
 from benchmarks import row_worlds
 from simulators import ordinary
 
-from disproof import as_graph, datasets
+from disproof import as_graph, datasets, lagged, test_graph
 from disproof.independence import read_arrays
 from disproof.table import read_table, split_rows
 
@@ -219,3 +219,28 @@ def test_weights_have_mean_one_and_zeros_leave():
 def test_what_is_no_table_of_rows_is_refused_by_its_cause(change, words):
     with pytest.raises(ValueError, match=words):
         read_table(change(plain(50)), NODES)
+
+
+@pytest.mark.parametrize("times", [1600 + np.arange(2000), np.random.default_rng(0).exponential(size=2000).cumsum()])
+@pytest.mark.parametrize("mix", [lambda data: data.sample(frac=1, random_state=0), lambda data: data.sort_values("b")])
+def test_a_log_is_put_in_the_order_of_its_numbered_times(times, mix):
+    data = world("slow_noise").data.assign(day=times)
+    table = read_table(mix(data), NODES)
+    assert (table.rows.design, table.rows.column) == ("series", "day")
+    assert list(table.columns["a"].values) == list(data.a)
+
+
+@pytest.mark.parametrize("duration", [lambda sums: sums, np.exp, lambda sums: np.round(5000 + 900 * sums)])
+def test_a_duration_that_the_columns_cause_is_no_clock(duration):
+    for data in (plain(400, seed) for seed in range(10)):
+        assert read_table(data.assign(time=duration(data.a + data.d)), NODES).rows.design == "independent"
+
+
+def test_notes_advise_only_what_can_help():
+    data = plain().sort_values("d")
+    assert codes(read_table(data.assign(d=(1e6 * data.d).round()), list("abc"))) == []
+    assert codes(read_table(data, list("abc"))) == ["sorted_by_measurement"]
+    cars = datasets.auto_mpg()
+    assert "neighbours_found" in codes(read_table(cars.data, list(cars.graph)))
+    window = lagged(["a[t-1] -> b"], world("slow_noise").data.assign(hour=np.arange(2000)), time="hour")
+    assert not [note for note in test_graph(*window).notes if "time=False" in note]

@@ -11,6 +11,7 @@ import pandas as pd
 
 from disproof.adapters import Graph
 from disproof.checks.evidence.delays import claims_to_test
+from disproof.checks.evidence.few_groups import EXPLAINED
 from disproof.checks.evidence.floods import Fault, group_violations
 from disproof.checks.evidence.testing import judge_claims, unclaimed_pairs
 from disproof.checks.implications import MODERATE, TRIVIAL, Implication, claims_frame, untested_notes
@@ -111,6 +112,12 @@ class GraphTest(CheckResult):
         worst = shown[0]
         if self.tolerance is None and all(round(claim.effect_size, 2) < TRIVIAL for claim in shown):
             advice = f"every violation is trivial in size. If that is acceptable, pass tolerance={TRIVIAL}."
+        elif groups := [note for note in self.notes if isinstance(note, Note) and note.code == EXPLAINED]:
+            column = groups[0].fields["column"]
+            advice = (
+                f"add {column!r} to the graph. Within its groups, {worst.x} and {worst.y} show no dependence, "
+                "so these rows ask for no arrow between the two."
+            )
         elif worst.one_way and self.graph.adjacent(*worst.pair):
             advice = (
                 f"the past of {worst.x} foretells its drawn cause {worst.y}. Look for feedback "

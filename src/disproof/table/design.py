@@ -81,6 +81,9 @@ class Design:
         The length in rows of a cycle that was found, or 0.
     drift_only : bool
         Whether a smooth drift is all that links the rows, as if they were sorted by a column that is gone.
+    stacks : ndarray of int or None
+        Where a cross-section is stacked by a node of a few values: 0 in the stacks whose own rows are independent
+        or only sorted, and a number from 1 for each other stack.
     clusters : ndarray of int or None
         The groups whose means every fit removes, counted from 0 and never decreasing.
     groupings : tuple of ndarray of int
@@ -104,6 +107,7 @@ class Design:
     groupings: tuple[np.ndarray, ...] = ()
     found: bool = False
     dates_found: bool = False
+    stacks: np.ndarray | None = None
 
     @property
     def in_time(self) -> bool:
@@ -122,7 +126,7 @@ class Design:
 
     def take(self, rows: np.ndarray | slice) -> Design:
         if not self.groupings and self.clock is None:
-            return self
+            return self if self.stacks is None else replace(self, stacks=self.stacks[rows])
         taken = {id(codes): renumbered(codes[rows]) for codes in self.groupings}
         clock = None if self.clock is None else self.clock[rows]
         return replace(self, clock=clock, clusters=taken.get(id(self.clusters)), groupings=tuple(taken.values()))
@@ -132,7 +136,7 @@ class Design:
         if "clusters" in changes and (changes["clusters"] is None or changes["clusters"] is not self.clusters):
             changes["dates_found"] = False
             changes.setdefault("groupings", () if changes["clusters"] is None else (changes["clusters"],))
-        design = replace(self, **changes)
+        design = replace(self, **changes, stacks=None if changes.get("groupings") else self.stacks)
         if design.groupings:
             return design if self.groupings or "kind" in changes else replace(design, kind="clusters")
         if design.serial and self.serial and not self.groupings:

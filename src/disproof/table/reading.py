@@ -14,7 +14,7 @@ from disproof.table.declared import read_clock, read_groupings, read_weights
 from disproof.table.design import Design, Rows
 from disproof.table.finding import Outside, designed
 from disproof.table.frames import as_frame, find_columns, option_column
-from disproof.table.lag_names import window_notes
+from disproof.table.lag_names import lag_of, window_notes
 from disproof.table.not_rows import refuse_labelled_totals, refuse_matrix, refuse_totals
 from disproof.table.repeats import originals
 from disproof.table.table import Table
@@ -34,13 +34,16 @@ _NOTES = {
     "constant": "Constant in these rows, so no claim about them can be tested: {columns:quoted 20}.",
     "serial_found": "Neighbouring rows resemble each other in {columns:quoted 4}, so the tests allow for serial "
     "dependence in {order}. Pass time=False if the rows are independent.",
+    "neighbours_found": "Neighbouring rows resemble each other in {columns:quoted 4}, as in a table stored by area or "
+    "by class. They were read as batches of unknown length: standard errors allow for that, and no delays are tested.",
     "serial_declared": "The tests allow for serial dependence in {order}.",
     "within_clusters": "Rows are compared within the {count:count cluster} of {columns:quoted}, so a common cause "
     "that is constant within each cluster is allowed for, and goes unseen.",
-    "groups_found": "The rows move together in {groups}. Claims were tested both within and between those groups. "
-    "Pass time=False if the rows are independent.",
+    "groups_found": "The rows move together in {groups}. Claims were tested both within and between those groups.",
     "sorted_outside": "The rows are sorted by {columns:quoted}, and were taken as independent. If that is a common "
     "cause, draw it; if it names units, pass it as cluster=.",
+    "sorted_by_measurement": "The rows are sorted by {columns:quoted}, and were taken as independent. If that is a "
+    "common cause, draw it.",
 }
 
 
@@ -122,10 +125,14 @@ def read_table(
     if any(column.gaps is not None for column in table.columns.values()):
         table = replace(table, auxiliary=tuple(outside.measurements[:_MOST_AUXILIARY]))
     codes = [column.values[table.positions].astype(int) for column in groupings]
+    places = np.zeros(len(frame), np.intp)
+    places[table.positions] = np.arange(table.n_rows)
     table, moving, guessed = designed(table, nodes, strata, codes, outside)
+    if not design.declared:
+        table = replace(table, few_groups=outside.few_groups(places[table.positions]))
     notes += [_note("stacked_series", column=time, count=guessed)] if guessed else []
     design = table.design
-    notes += [*_column_notes(table, nodes), *_design_notes(design, moving, nodes, groupings)]
+    notes += [*_column_notes(table, nodes), *_design_notes(design, moving, nodes, groupings, outside)]
     n_groups = int(design.groupings[-1].max()) + 1 if design.groupings else 0
     reading = Rows(design.kind, design.columns, table.n_rows, len(frame), repeats, n_groups, design.declared, weights)
     return replace(table, notes=tuple(notes), reading=reading)
@@ -183,15 +190,17 @@ def _column_notes(table: Table, nodes: Sequence[Hashable]) -> list[Note]:
 
 
 def _design_notes(
-    design: Design, moving: Sequence[Hashable], nodes: Sequence[Hashable], groupings: Sequence[Column]
+    design: Design, moving: Sequence[Hashable], nodes: Sequence[Hashable], groupings: Sequence[Column], outside: Outside
 ) -> list[Note]:
     notes = []
     clock = design.columns[-1:] if design.clock is not None and (design.timed or not design.groupings) else ()
     order = f"the order of {clock[0]!r}" if clock else "row order"
-    if design.timed:
+    windows = any(lag_of(name)[1] for name in nodes)  # which overlap, so nobody should call them independent
+    if design.timed or (design.serial and windows):
         notes.append(_note("serial_declared", order=order))
     elif design.serial:
-        notes.append(_note("serial_found", columns=tuple(sorted(moving or nodes, key=repr)), order=order))
+        code = "serial_found" if design.in_time else "neighbours_found"
+        notes.append(_note(code, columns=tuple(sorted(moving or nodes, key=repr)), order=order))
     if design.found:
         names = design.columns[: len(design.columns) - design.timed]
         count = int(design.groupings[-1].max()) + 1
@@ -205,5 +214,13 @@ def _design_notes(
             count, column = int(design.groupings[0].max()) + 1, design.columns[-1]
             notes.append(_note("groups_found", groups=f"the groups of {column!r}", columns=(column,), count=count))
     elif design.kind == "sorted" and design.columns[0] not in nodes:
-        notes.append(_note("sorted_outside", columns=design.columns[:1]))
+        notes += _sort_notes(design.columns[0], outside)
     return notes
+
+
+def _sort_notes(key: Hashable, outside: Outside) -> list[Note]:
+    """A key that never repeats names no units, and one that numbers the rows is no cause either."""
+    if any(labels.name == key for labels in outside.labels):
+        return [_note("sorted_outside", columns=(key,))]
+    measured = any(column.name == key and (column.values % 1).any() for column in outside.numbers)
+    return [_note("sorted_by_measurement", columns=(key,))] * measured

@@ -34,6 +34,8 @@ class Table:
         The summary of that reading.
     auxiliary : tuple of Column
         Other columns of the caller's frame, kept only because they may drive the gaps.
+    few_groups : tuple of Column
+        Other columns with too few values to be a grouping, which may explain a failure. `take` drops them.
     """
 
     columns: Mapping[Hashable, Column]
@@ -43,6 +45,7 @@ class Table:
     notes: tuple[Note, ...] = ()
     reading: Rows | None = None
     auxiliary: tuple[Column, ...] = ()
+    few_groups: tuple[Column, ...] = ()
 
     @property
     def n_rows(self) -> int:

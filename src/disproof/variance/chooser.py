@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from disproof.regression import STRETCH_ROWS, Workspace
-from disproof.table import Table, are_long, wanders
+from disproof.table import Table, are_long, wanders, without_means
 from disproof.variance.clustered import MIN_CLUSTERS, Clustered, cluster_covariance, outermost
 from disproof.variance.independent import sandwich
-from disproof.variance.serial import Serial, cosine_covariance
+from disproof.variance.serial import Serial, cosine_covariance, span_of
 
 _MANY_CLUSTERS = 30
 
@@ -57,7 +57,10 @@ def covariance_of(
         How much each row says about the estimates, such as a squared regressor. By default its squared weight.
     """
     if is_series(table):
-        return cosine_covariance(influence, fitted)
+        if table.design.stacks is None:
+            return cosine_covariance(influence, fitted)
+        information = np.ones(table.n_rows) if information is None else information
+        return _stacked_covariance(table.design.stacks, influence, fitted, information)
     if information is None and table.weights is not None:
         information = table.weights**2
     if table.design.groupings:
@@ -66,6 +69,22 @@ def covariance_of(
     else:
         covariance, dof = sandwich(influence, information)
     return covariance * (table.n_rows / max(table.n_rows - fitted, 1)), dof
+
+
+def _stacked_covariance(
+    stacks: np.ndarray, influence: np.ndarray, fitted: int, information: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """A cross-section that is stacked by a node, such as its treatment. That much of its order is only a sort.
+
+    So the stacks' means count row by row, as do whole stacks that show no dependence. Cosines get what is left, and
+    the two parts' degrees of freedom combine as Satterthwaite's.
+    """
+    serial = without_means(influence, stacks) * (stacks > 0)
+    rowwise, rows_dof = sandwich(influence - serial, information)
+    slow, slow_dof = cosine_covariance(serial, fitted, span_of(information * (stacks > 0)))
+    covariance = slow + rowwise * (len(stacks) / max(len(stacks) - fitted, 1))
+    share = np.trace(slow) / (np.trace(covariance) + 1e-300)
+    return covariance, min(rows_dof, 1 / (share**2 / slow_dof + (1 - share) ** 2 / rows_dof))
 
 
 def standard_error(

@@ -21,17 +21,30 @@ _LEAST_COSINES = 4
 _COSINES_PER_STRETCH = 0.11
 
 
-def cosine_covariance(influence: np.ndarray, fitted: int) -> tuple[np.ndarray, float]:
-    """The mean products of the slowest cosines (Lazarus et al. 2018), and of fewer where correlations last long."""
+def cosine_covariance(influence: np.ndarray, fitted: int, span: float = 1.0) -> tuple[np.ndarray, float]:
+    """The mean products of the slowest cosines (Lazarus et al. 2018), and of fewer where correlations last long.
+
+    If the information lies in a share `span` of the rows, the cosines are as short as that stretch alone would get,
+    and only that share of them are degrees of freedom.
+    """
     n_rows, rowwise = influence.shape[1], np.einsum("ij,ij->i", influence, influence) + 1e-300
     lag_one = float(np.clip(np.einsum("ij,ij->i", influence[:, 1:], influence[:, :-1]) / rowwise, 1e-3, 1).max())
     flat = _COSINES_PER_STRETCH * n_rows * (1 - lag_one) / lag_one**0.5
     cosines = spectrum(influence)
-    slowest = cosines[:, : int(max(min(0.4 * n_rows ** (2 / 3), flat), _LEAST_COSINES))]
+    slowest = cosines[:, : int(max(min(0.4 * (span * n_rows) ** (2 / 3) / span, flat), _LEAST_COSINES / span))]
     covariance = slowest @ slowest.T * ((cosines.shape[1] + 1) / slowest.shape[1])
     # Slow regressors absorb slow noise, so each one costs more than one row.
     roots = np.sqrt(1 + (fitted + 1) * np.maximum(covariance.diagonal() / rowwise, 1) / n_rows)
-    return covariance * roots * roots[:, None], slowest.shape[1]
+    return covariance * roots * roots[:, None], max(slowest.shape[1] * span, 1)
+
+
+def span_of(information: np.ndarray) -> float:
+    """The share of the rows over which the `information` is spread, by Kish's formula on short stretches.
+
+    Stretches differ by chance too, so anything over a half counts as all.
+    """
+    sums = np.add.reduceat(information, np.arange(0, len(information), int(2.5 * len(information) ** (1 / 3))))
+    return float(min(2 * sums.mean() ** 2 / np.mean(sums**2), 1)) if sums.any() else 1.0
 
 
 class Serial:

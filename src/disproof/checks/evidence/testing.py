@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from disproof.checks.evidence.delays import lag_between, reads_time, run_claims, time_notes
+from disproof.checks.evidence.few_groups import group_notes
 from disproof.checks.evidence.identities import identity_notes, without_identities
 from disproof.checks.implications import Judgement, judge
 from disproof.graphs import ONE_WAY, Claim, MixedGraph, Pair
@@ -26,7 +27,14 @@ def judge_claims(study: Study, graph: MixedGraph, claims: Sequence[Claim], combi
             for claim in found.implications
         )
         found = found._replace(implications=tuple(timed))
-    return found._replace(notes=(*identity_notes(study, claims, outcomes), *found.notes, *time_notes(study, graph)))
+    return found._replace(
+        notes=(
+            *identity_notes(study, claims, outcomes),
+            *found.notes,
+            *time_notes(study, graph),
+            *group_notes(study, found.implications),
+        )
+    )
 
 
 def _under_both_readings(study: Study, claims: Sequence[Claim], combine: str) -> Judgement | None:

@@ -13,11 +13,19 @@ from disproof.table.design import intersection
 from disproof.table.finding.groups import Drawn, find_groupings, in_blocks
 from disproof.table.finding.outside import Labels, Outside
 from disproof.table.finding.scores import scores_of, without_means
-from disproof.table.finding.search import FAINT, MOST_COLUMNS, Found, Search, lag_one, lasting, serial_within_clusters
+from disproof.table.finding.search import (
+    FAINT,
+    FEWEST_ROWS,
+    MOST_COLUMNS,
+    Found,
+    Search,
+    lag_one,
+    lasting,
+    serial_within_clusters,
+)
 from disproof.table.ordering import arrange, by_values, centres_safely, in_time
 from disproof.table.table import Table
 
-_MIN_ROWS = 30
 # A longer table is fitted in shards, so which rows share one must not depend on how they were sorted.
 _ANY_ORDER_ROWS = 10_000
 
@@ -41,7 +49,7 @@ def designed(
     design = table.design
     varying = sorted((table.columns[name] for name in nodes), key=lambda column: str(column.name))
     varying, labels = [column for column in varying if not column.constant], [table.columns[name] for name in strata]
-    searchable = len(varying) >= (1 if strata else 2) and table.n_rows >= _MIN_ROWS and not design.unordered
+    searchable = len(varying) >= (1 if strata else 2) and table.n_rows >= FEWEST_ROWS and not design.unordered
     if groupings:
         return _in_clusters(table, varying if searchable else [], labels, groupings, outside)
     found = None

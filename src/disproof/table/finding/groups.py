@@ -13,12 +13,10 @@ from scipy import special
 
 from disproof.table.columns import Column
 from disproof.table.design import by_group, grouped_order, intersection, nested
-from disproof.table.finding.outside import Labels, names_time
+from disproof.table.finding.outside import LEAST_GROUPS, Labels, names_time
 from disproof.table.finding.scores import group_means, whitener, without_means
 from disproof.table.frames import words_of
 
-# With fewer groups, nothing can tell their offsets from a common cause.
-LEAST_GROUPS = 5
 # A label with fewer levels, scattered over the rows, is more likely a trait than a unit, and must matter more.
 _UNIT_LEVELS, _TRAIT_SHARE = 15, 0.1
 _MARGIN = 3.0  # standard errors past the largest canonical correlation that chance gives

@@ -14,7 +14,9 @@ from disproof.table.columns import Column
 from disproof.table.declared import read_clock
 from disproof.table.frames import words_of
 
-_MOST_COLUMNS = 200
+# With fewer groups, nothing can tell their offsets from a common cause.
+LEAST_GROUPS = 5
+_MOST_COLUMNS, _MOST_FEW_GROUPS = 200, 20
 _TIME_WORDS = re.compile(
     r" (t|time|timestamp|date|datetime|year|quarter|month|week|day|hour|minute|second|wave|step|tick)s? "
 )
@@ -72,6 +74,11 @@ class Outside:
                 found.append(Labels(name, np.where(codes < 0, len(levels), codes).astype(np.intp), ordered))
         return found
 
+    def few_groups(self, rows: np.ndarray) -> tuple[Column, ...]:
+        """The labels with too few levels to be a grouping, on some rows."""
+        few = [own for own in self.labels if own.codes.max() + 1 < LEAST_GROUPS][:_MOST_FEW_GROUPS]
+        return tuple(Column(name, codes * 1.0, tuple(range(codes.max() + 1))).take(rows) for name, codes, _ in few)
+
     @cached_property
     def numbers(self) -> list[Column]:
         plain = [(name, series) for name, series in self._series if series.dtype.kind in "fiub"]
@@ -90,7 +97,7 @@ class Outside:
         return [column for column in (*self.numbers, *labels) if not tells_time(column)]
 
     def clocks(self) -> Iterator[tuple[Column, bool]]:
-        """The columns that may hold each row's time, and whether they hold dates."""
+        """The columns that may hold each row's time, and whether they surely do: as dates, or as even ticks."""
         for name, series in self._series:
             dated = series.dtype.kind in "mM" or isinstance(series.dtype, pd.PeriodDtype)
             if dated or (series.dtype.kind in "OU" and re.match(r"\d{4}-\d\d-\d\d", str(series.iloc[0]))):
@@ -100,7 +107,13 @@ class Outside:
                     continue
                 if clock.gaps is None:
                     yield clock, True
-        yield from ((column, False) for column in self.numbers if names_time(column.name))
+        yield from ((column, _ticks(column.values)) for column in self.numbers if names_time(column.name))
+
+
+def _ticks(times: np.ndarray) -> bool:
+    """Whether most times are evenly spaced and have equally many rows. A measured duration is heaped instead."""
+    distinct, counts = np.unique(times, return_counts=True)
+    return all(np.mean(np.abs(own / np.median(own) - 1) < 0.25) > 0.7 for own in (np.diff(distinct), counts))
 
 
 def names_time(name: Hashable) -> bool:

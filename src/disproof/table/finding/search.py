@@ -19,7 +19,6 @@ from disproof.table.autocorrelation import (
 from disproof.table.columns import Column
 from disproof.table.design import Design, Kind, intersection, nested
 from disproof.table.finding.groups import (
-    LEAST_GROUPS,
     Drawn,
     disorder,
     find_groupings,
@@ -30,7 +29,7 @@ from disproof.table.finding.groups import (
     restarts,
     shared_values,
 )
-from disproof.table.finding.outside import Labels, Outside, names_time, tells_time
+from disproof.table.finding.outside import LEAST_GROUPS, Labels, Outside, names_time, tells_time
 from disproof.table.finding.scores import runs_of, scores_of, spread_sample, without_drift, without_means
 from disproof.table.finding.sorting import could_be_sorted, later_keys, serial_beyond, sort_keys
 from disproof.table.finding.steps import batches_between_steps
@@ -38,6 +37,7 @@ from disproof.table.frames import words_of
 from disproof.table.ordering import are_long, arrange, centres_safely, in_time
 
 MOST_COLUMNS = 40
+FEWEST_ROWS = 30  # in which to look for any structure
 # Cycles of these lengths are taken for time; other periods for the units of a panel.
 _CALENDAR = (7, 12, 24, 48, 96, 168)
 _DAYS_IN_A_MONTH = 31
@@ -101,7 +101,9 @@ class Search:
 
     def design(self) -> Found | None:
         """None if the rows are independent."""
-        return self._named_groups() or self._ordered() or self._out_of_order()
+        found = self._named_groups() or self._ordered()
+        # A sort by some other column hides the order of time as well as a shuffle does.
+        return found if found and found.design.kind not in ("sorted", "independent") else self._out_of_order() or found
 
     def _names(self, which: np.ndarray) -> tuple[Hashable, ...]:
         return tuple(column.name for column, chosen in zip(self._nodes, which) if chosen)
@@ -156,9 +158,9 @@ class Search:
 
     def _clock_within(self, units: np.ndarray, order: np.ndarray) -> Column | None:
         """A clock that the `units` share, on which each has one row at a time."""
-        for clock, dated in self._outside.clocks():
+        for clock, sure in self._outside.clocks():
             times, inside = np.unique(clock.values, return_inverse=True)[1], np.diff(units[order]) == 0
-            forward = dated or np.mean(np.diff(clock.values[order])[inside] > 0) > 0.95
+            forward = sure or np.mean(np.diff(clock.values[order])[inside] > 0) > 0.95
             if forward and 2 * times.max() < len(times) and intersection(units, times).max() > 0.95 * len(times):
                 return clock
         return None
@@ -228,7 +230,20 @@ class Search:
         smooth = bool(self._moving) and not (period or clock) and could_be_sorted(self._scores)
         kind: Kind = "series" if clock or period or not self._moving or not self._by_neighbourhood() else "batches"
         design = Design(kind, (clock.name,) if clock else (), serial=True, period=period, drift_only=smooth)
+        design = replace(design, stacks=self._stacks()) if kind == "batches" else design
         return Found(replace(design, clock=clock.values if clock else None), order, moving)
+
+    def _stacks(self) -> np.ndarray | None:
+        """`Design.stacks`. Each stack may come from another source, so each is asked whether it is only sorted."""
+        keys = sort_keys(self._all_nodes, self._n_rows)
+        stacks = runs_of(np.nan_to_num(keys[0].values, nan=np.inf)) + 1 if keys else None
+        if stacks is None or stacks[-1] >= LEAST_GROUPS:
+            return None
+        for rows in [np.flatnonzero(stacks == number) for number in np.unique(stacks)]:
+            nodes = [own for column in self._nodes if not (own := column.take(rows)).constant]
+            if len(rows) < FEWEST_ROWS or not nodes or not serial_beyond(sort_keys(nodes, len(rows)), scores_of(nodes)):
+                stacks[rows] = 0
+        return stacks
 
     def _by_neighbourhood(self) -> bool:
         """Whether the rows are a cross-section in which like stands beside like.
@@ -251,9 +266,9 @@ class Search:
         sites = [
             own.codes for own in self._outside.labels if own.codes.max() < _DAYS_IN_A_MONTH and not names_time(own.name)
         ]
-        for clock, dated in self._outside.clocks():
+        for clock, sure in self._outside.clocks():
             steps = np.diff(clock.values)
-            if dated or min(np.mean(steps < 0), np.mean(steps > 0)) < 0.01:
+            if sure or min(np.mean(steps < 0), np.mean(steps > 0)) < 0.01:
                 order, guessed = in_time(clock.values, [*self._labels, *sites])
                 ticking = not guessed and np.mean(np.diff(clock.values[order]) > 0) > 0.9
                 if ticking and lag_one(self._scores[:, order]) > lag_one(self._scores) - 0.01:
@@ -261,11 +276,14 @@ class Search:
         return None, slice(None)
 
     def _out_of_order(self) -> Found | None:
-        """A log that was shuffled, but kept its dates."""
-        for clock, dated in self._outside.clocks():
-            if dated and (np.diff(clock.values) < 0).any() and len(np.unique(clock.values)) > 0.9 * self._n_rows:
+        """A log that was shuffled, but kept its times."""
+        for clock, sure in self._outside.clocks():
+            if (np.diff(clock.values) < 0).any() and len(np.unique(clock.values)) > 0.9 * self._n_rows:
                 order = np.argsort(clock.values, kind="stable")
-                if moving := self._names(misleading(serial_p_values(self._scores[:, order]), self._needed)):
+                scores = self._scores[:, order]
+                moving = self._names(misleading(serial_p_values(scores), self._needed))
+                # A duration may be an effect of the columns. In its order they drift, but remember nothing.
+                if moving and (sure or serial_beyond([Column(None, clock.values[order])], scores)):
                     return Found(Design("series", (clock.name,), serial=True, clock=clock.values), order, moving)
         return None
 
