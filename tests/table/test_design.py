@@ -244,3 +244,16 @@ def test_notes_advise_only_what_can_help():
     assert "neighbours_found" in codes(read_table(cars.data, list(cars.graph)))
     window = lagged(["a[t-1] -> b"], world("slow_noise").data.assign(hour=np.arange(2000)), time="hour")
     assert not [note for note in test_graph(*window).notes if "time=False" in note]
+
+
+def test_shuffled_sites_that_share_a_clock_are_put_in_order():
+    site, day = np.divmod(np.arange(2000), 1000)
+    data = world("slow_noise").data.assign(site=site, day=day)
+    table = read_table(data.sample(frac=1, random_state=0), NODES)
+    assert (table.rows.design, table.rows.column) == ("series", "day")
+    assert list(table.columns["a"].values) == list(data.a)
+
+
+def test_a_shared_clock_does_not_turn_steps_between_sites_into_a_series():
+    data = world("three_undrawn_sites", leak=1.0).data.assign(day=np.arange(900) % 300)
+    assert [read_table(rows, NODES).dependent for rows in (data, data.sample(frac=1, random_state=0))] == [False] * 2

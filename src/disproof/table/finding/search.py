@@ -263,24 +263,31 @@ class Search:
 
     def _clock_of_series(self) -> tuple[Column | None, np.ndarray | slice]:
         """A column that keeps time, and the order that it gives: newest last, and one site after another."""
-        sites = [
-            own.codes for own in self._outside.labels if own.codes.max() < _DAYS_IN_A_MONTH and not names_time(own.name)
-        ]
         for clock, sure in self._outside.clocks():
             steps = np.diff(clock.values)
             if sure or min(np.mean(steps < 0), np.mean(steps > 0)) < 0.01:
-                order, guessed = in_time(clock.values, [*self._labels, *sites])
-                ticking = not guessed and np.mean(np.diff(clock.values[order]) > 0) > 0.9
-                if ticking and lag_one(self._scores[:, order]) > lag_one(self._scores) - 0.01:
+                order = self._in_time(clock)
+                if order is not None and lag_one(self._scores[:, order]) > lag_one(self._scores) - 0.01:
                     return clock, order
         return None, slice(None)
+
+    def _in_time(self, clock: Column) -> np.ndarray | None:
+        """The order of a clock, one site after another; None unless that gives nearly every row a time of its own."""
+        sites = [
+            own.codes for own in self._outside.labels if own.codes.max() < _DAYS_IN_A_MONTH and not names_time(own.name)
+        ]
+        order, guessed = in_time(clock.values, [*self._labels, *sites])
+        return order if not guessed and np.mean(np.diff(clock.values[order]) > 0) > 0.9 else None
 
     def _out_of_order(self) -> Found | None:
         """A log that was shuffled, but kept its times."""
         for clock, sure in self._outside.clocks():
-            if (np.diff(clock.values) < 0).any() and len(np.unique(clock.values)) > 0.9 * self._n_rows:
-                order = np.argsort(clock.values, kind="stable")
-                scores = self._scores[:, order]
+            times = len(np.unique(clock.values))
+            enough = times > 0.9 * self._n_rows or (sure and times >= max(FEWEST_ROWS, self._n_rows / _DAYS_IN_A_MONTH))
+            if enough and (np.diff(clock.values) < 0).any() and (order := self._in_time(clock)) is not None:
+                # Steps between the sites are no memory, and may be a common cause.
+                sites = np.append(0, np.cumsum(np.diff(clock.values[order]) < 0))
+                scores = without_means(self._scores[:, order], sites)
                 moving = self._names(misleading(serial_p_values(scores), self._needed))
                 # A duration may be an effect of the columns. In its order they drift, but remember nothing.
                 if moving and (sure or serial_beyond([Column(None, clock.values[order])], scores)):
