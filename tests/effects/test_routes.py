@@ -176,3 +176,15 @@ def test_every_picture_is_drawn_or_says_why_not(kind, with_trial):
     for found in (with_trial, ask(ordinary.poor_overlap)[0]):
         ax = found.plot(Figure().subplots(), kind=kind)
         assert ax.get_title() and (ax.has_data() or ax.texts)
+
+
+def test_steps_in_a_trending_cause_are_neither_delay_nor_feedback():
+    rng = np.random.default_rng(0)
+    answered = 0
+    for _ in range(6):
+        z = np.linspace(0, 1, 200) + rng.normal(0, 0.002, 200)
+        push = rng.normal(0, 4, 8) @ (z > rng.random((8, 1)))
+        x = push + rng.normal(size=200)
+        data = pd.DataFrame({"z": z, "x": x, "y": 3 * push + 0.5 * x + rng.normal(size=200)})
+        answered += effect_range(["z -> x -> y", "z -> y"], data, "x", "y").identified
+    assert answered == 6

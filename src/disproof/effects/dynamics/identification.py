@@ -92,26 +92,9 @@ class Equation:
             codes = range(1, count) if (count := len(columns[name].levels or ())) <= _MOST_DUMMIES else ()
             shapes = [np.where(np.isnan(values), np.nan, values == code) for code in codes] if count else [values]
             series += [(name, standardised(Column(name, shape))[0]) for shape in shapes]
-        if (curve := self._curved_confounding()) is not None:
-            series.append((self.confounders[0], curve))
+        if (curve := curved_part(self.space, self.lever, self.confounders)) is not None:
+            series.append((self.confounders[0], standardised(Column(None, curve))[0]))
         return series
-
-    def _curved_confounding(self) -> np.ndarray | None:
-        """The part of the lever that follows the confounders in no straight line, if there is such a part."""
-        names = (self.lever, *self.confounders)
-        usable = self.space.table.usable(names)
-        space = Workspace(self.space.table.take(slice(None) if usable is None else usable, names))
-        if not self.confounders or any(column.constant for column in space.table.columns.values()):
-            return None
-        values = space.features(self.lever).values[None]
-        (curved,), _ = partial_out(space, values, self.confounders, targets=(self.lever,))
-        numbers = tuple(name for name in self.confounders if not space.table.columns[name].categorical)
-        (straight,), _ = partial_out(space, values, numbers, linear=True)
-        if curved @ curved > 0.97 * (straight @ straight):
-            return None
-        curve = np.full(self.space.n_rows, np.nan)
-        curve[slice(None) if usable is None else usable] = straight - curved
-        return standardised(Column(None, curve))[0]
 
     @cached_property
     def log(self) -> Log | None:
@@ -248,3 +231,21 @@ class Equation:
         rivals = [self._reading(noisy), *[free] * (free.fit.unexplained < 5 * _MOST_MISFIT)]
         readings = [self._reading(fit), *(rival for rival in rivals if rival.bounded)]
         return Identified(readings, notes=(Note("from_rest", _FROM_REST, before=before),))
+
+
+def curved_part(space: Workspace, name: Hashable, given: Given) -> np.ndarray | None:
+    """The part of a column that follows `given` in no straight line, in its own units, if there is such a part."""
+    usable = space.table.usable((name, *given))
+    rows = slice(None) if usable is None else usable
+    whole = Workspace(space.table.take(rows, (name, *given)))
+    if not given or any(column.constant for column in whole.table.columns.values()):
+        return None
+    values = whole.features(name).values[None]
+    (curved,), _ = partial_out(whole, values, given, targets=(name,))
+    numbers = tuple(other for other in given if not whole.table.columns[other].categorical)
+    (straight,), _ = partial_out(whole, values, numbers, linear=True)
+    if curved @ curved > 0.97 * (straight @ straight):
+        return None
+    curve = np.full(space.n_rows, np.nan)
+    curve[rows] = (straight - curved) * standardised(whole.table.columns[name])[1]
+    return curve

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import replace
 
+from disproof.adapters import Graph
 from disproof.effects.dynamics.call import equation_for, numeric_space
 from disproof.effects.dynamics.delays import delayed_inputs
 from disproof.effects.dynamics.feedback import feedback_in
+from disproof.effects.dynamics.identification import Equation, curved_part
 from disproof.independence import acts_at_once, is_log
 from disproof.notes import Note
 from disproof.parallel import single_threaded
-from disproof.regression import Given
+from disproof.regression import Given, Workspace
 from disproof.study import Study
+from disproof.table import Column
 
 _DELAYED = "the effect of {cause} on {outcome} is spread over later rows, which a slope within rows leaves out"
 
@@ -26,13 +30,29 @@ def static_obstacle(study: Study, treatment: Hashable, outcome: Hashable, given:
         return None
     space = numeric_space(study, treatment, outcome)[0]
     with single_threaded():
-        if feedback := feedback_in(space, graph, treatment, outcome):
-            return feedback[-1].note
-        if not is_log(space):
-            return None
         equation = equation_for(space, graph, treatment, outcome, study.options.alpha, given)
-        # The search for delays fits straight lines, and would let lags stand in for a curve.
-        if equation is None or acts_at_once(space, outcome, (treatment, *equation.inputs)):
-            return None
-        causes = delayed_inputs(equation, (treatment, *equation.confounders))[0]
+        found = _obstacle(space, graph, treatment, outcome, equation)
+        if found is None or found.code == "controllers_law" or equation is None or not is_log(space):
+            return found
+        # Both searches would let lags stand in for a curve or a jump in a slow cause, so they must do without those.
+        curves = {
+            treatment: curved_part(space, treatment, equation.confounders),
+            outcome: curved_part(space, outcome, (treatment, *equation.inputs)),
+        }
+        columns = space.table.columns
+        straight = [Column(name, columns[name].values - own) for name, own in curves.items() if own is not None]
+        if not straight:
+            return found
+        space = Workspace(space.table.with_columns(*straight))
+        return found if _obstacle(space, graph, treatment, outcome, replace(equation, space=space)) else None
+
+
+def _obstacle(
+    space: Workspace, graph: Graph, treatment: Hashable, outcome: Hashable, equation: Equation | None
+) -> Note | None:
+    if feedback := feedback_in(space, graph, treatment, outcome):
+        return feedback[-1].note
+    if equation is None or not is_log(space) or acts_at_once(space, outcome, (treatment, *equation.inputs)):
+        return None
+    causes = delayed_inputs(equation, (treatment, *equation.confounders))[0]
     return Note("delayed", _DELAYED, cause=causes[0], outcome=outcome) if causes else None
