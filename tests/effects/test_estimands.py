@@ -152,3 +152,10 @@ def test_a_table_sorted_by_a_lost_effect_is_not_taken_for_drift():
 def test_bad_input(options, error, words):
     with pytest.raises(error, match=words):
         effect_range(TRIANGLE, triangle(0), "x", "y", **options)
+
+
+def test_a_covariate_may_change_the_shape_of_the_dose_response():
+    z, own, noise = np.random.default_rng(3).normal(size=(3, 3000))
+    data = pd.DataFrame({"z": z, "x": z + own, "y": z * (z + own) ** 2 + noise})
+    low, high = effect_range(["z -> x -> y", "z -> y"], data, "x", "y", contrast=(0, 2)).interval
+    assert low < 4 * z.mean() < high < low + 1

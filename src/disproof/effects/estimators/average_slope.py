@@ -35,7 +35,7 @@ def slope_response(sample: Sample, cause: Hashable, outcome: np.ndarray) -> Resp
     if 1 < len(numbers) < room and sample.p_value(sample.centred(np.array(numbers)), squares) < ENTRY:
         index = squares - Projection(np.array(numbers)).residuals(squares[None])[0]
         uneven.append(sample.centred(index[None]) / index.std())
-    response = response.grown(room)
+    response = response.grown(room).bent(room)
     if not uneven:
         return response
     # A modifier that the outcome asked for too would be there twice, which the regression allows.

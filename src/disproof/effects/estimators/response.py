@@ -1,7 +1,8 @@
 """The outcome's regression on a cause: its slope, the curve in it, and how covariates change it.
 
-With the covariates z partialled out, the model is  y = g(z) + x (β + γ'h(z)) + c(x) + noise.  Blocks of h and c enter
-where a score test asks for them. Every effect is then a linear function of the coefficients, and so of the outcomes.
+With the covariates z partialled out, the model is  y = g(z) + x (β + γ'h(z)) + c(x) (1 + δ'k(z)) + noise,  with a
+coefficient for each product. Blocks of h, c and k enter where a score test asks for them. Every effect is then a linear
+function of the coefficients, and so of the outcomes.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ import numpy as np
 
 from disproof.effects.estimators.sample import NoEstimateError, Sample
 from disproof.independence import LEAST_RESIDUAL_DOF
-from disproof.regression import DETERMINED, Projection, quantile_knots, spline_basis
+from disproof.regression import DETERMINED, Projection, all_products, quantile_knots, spline_basis
 
 ENTRY = 0.01  # the p-value below which a block enters
 ROWS_PER_TERM = 10
@@ -72,20 +73,29 @@ class Curve:
 
 
 class Response:
-    """The fit of `outcome` on the column `cause`. `modifiers` are centred functions of the covariates."""
+    """The fit of `outcome` on the column `cause`.
+
+    `modifiers` are centred functions of the covariates that change its slope; `benders` change its shape.
+    """
 
     def __init__(
         self, sample: Sample, cause: Hashable, outcome: np.ndarray, modifiers: Sequence[np.ndarray] = (),
-        curve: Curve | None = None, others: Sequence[np.ndarray] = (),
+        curve: Curve | None = None, others: Sequence[np.ndarray] = (), benders: Sequence[np.ndarray] = (),
     ) -> None:  # fmt: skip
         self.sample, self.cause, self.outcome, self.curve, self.others = sample, cause, outcome, curve, others
-        self.x = sample.values(cause)
+        self.x, self.benders = sample.values(cause), benders
         self.modifiers = np.vstack([np.ones(len(outcome)), *modifiers])
-        bends = [] if curve is None else [curve(self.x)]
-        own = np.vstack([sample.centred(self.x) * self.modifiers, *bends])
+        own = np.vstack([sample.centred(self.x) * self.modifiers, *self._bends(self.x)])
         self._terms, self.n_own = np.vstack([own, *others, *self._guards(len(own) > 1, curve is not None)]), len(own)
         self.fit = Regression(sample, outcome, self._terms, cause)
         self.varies = False
+
+    def _bends(self, doses: np.ndarray | float) -> list[np.ndarray]:
+        """The terms that are no straight line in the cause, at each row's dose."""
+        if self.curve is None:
+            return []
+        bends = np.broadcast_to(self.curve(np.atleast_1d(doses)), (self.curve.size, len(self.x)))
+        return [bends, *(all_products(bends, block) for block in self.benders)]
 
     def _guards(self, slopes: bool, curves: bool) -> list[np.ndarray]:
         """The terms again, at the cause's fitted values. Without them they would pick up the covariates' misfit."""
@@ -94,14 +104,18 @@ class Response:
         centred = self.sample.centred(self.x)
         fitted = np.round(centred - self.sample.residuals(centred[None])[0], 9)
         bends = [Curve(fitted, _GUARD_KNOTS)(fitted)] if curves and len(np.unique(fitted[:500])) > 20 else []
+        bends += [all_products(bends[0], block) for block in self.benders if bends]
         return [fitted * self.modifiers[1:], *bends]
 
     def changed(
-        self, modifiers: Sequence[np.ndarray] = (), curve: Curve | None = None, sample: Sample | None = None
-    ) -> Response:
-        """The fit with more modifiers, another curve or another fit of the covariates."""
-        blocks = [self.modifiers[1:], *modifiers]
-        grown = Response(sample or self.sample, self.cause, self.outcome, blocks, curve or self.curve, self.others)
+        self, modifiers: Sequence[np.ndarray] = (), curve: Curve | None = None, sample: Sample | None = None,
+        benders: Sequence[np.ndarray] = (),
+    ) -> Response:  # fmt: skip
+        """The fit with more modifiers or benders, another curve or another fit of the covariates."""
+        grown = Response(
+            sample or self.sample, self.cause, self.outcome, [self.modifiers[1:], *modifiers], curve or self.curve,
+            self.others, [*self.benders, *benders],
+        )  # fmt: skip
         grown.varies = self.varies
         return grown
 
@@ -117,9 +131,7 @@ class Response:
     def change(self, start: np.ndarray | float, end: np.ndarray | float) -> np.ndarray:
         """How each of the cause's terms changes in each row, when the cause goes from `start` to `end`."""
         changes = [self.modifiers * (end - start)]
-        if self.curve is not None:
-            bends = self.curve(np.atleast_1d(end)) - self.curve(np.atleast_1d(start))
-            changes.append(np.broadcast_to(bends, (len(bends), len(self.x))))
+        changes += [after - before for before, after in zip(self._bends(start), self._bends(end))]
         return np.vstack([*changes, np.zeros((len(self._terms) - self.n_own, len(self.x)))])
 
     def slopes(self) -> np.ndarray:
@@ -151,10 +163,35 @@ class Response:
                 response.varies |= min(p_value for p_value, _ in found) < ENTRY / len(sample.given)
             if response is before:
                 break
-        # The covariates were fitted to the whole outcome, whose shape differs from theirs where the effect varies.
-        followed = self.cause if self.cause in sample.targets else None
-        refit = response.varies and sample.given
-        return response.changed(sample=sample.growing_on(followed, response.net_outcome)) if refit else response
+        return response._refitted() if response.varies and sample.given else response
+
+    def _refitted(self) -> Response:
+        """The covariates were fitted to the whole outcome, whose shape differs from theirs where the effect varies."""
+        followed = self.cause if self.cause in self.sample.targets else None
+        return self.changed(sample=self.sample.growing_on(followed, self.net_outcome))
+
+    def bent(self, room: int) -> Response:
+        """Let covariates change the curve's shape where the noise asks for it, the clearest first."""
+        if not (self.varies and self.sample.space.features(self.cause).ordered):
+            return self
+        response, sample, cubic = self, self.sample, Curve(self.x, 0)
+        curve, bends = self.curve or Curve(self.x, 1), cubic(self.x)
+        columns = [list(_line_and_curves(sample, name)) for name in sample.given]
+        blocks = [np.vstack(own[:count]) for own in columns for count in range(1, len(own) + 1)]
+        for _ in range(_ROUNDS):
+            fit, trials = response.fit, []
+            left = Projection(fit.terms[: len(response.modifiers)]).residuals(sample.residuals(bends))
+            affordable = [block for block in blocks if (curve.size + 7) * len(block) <= room - len(fit.terms)]
+            hints = [sample.p_value(all_products(left, block), fit.noise) for block in affordable]
+            # The cheap score only shortlists. The test that counts clears the products of all that is fitted.
+            for block in (affordable[at] for at in np.argsort(hints)[:_ROUNDS] if hints[at] < 10 * ENTRY):
+                held = response.changed([block], curve)
+                new = held.fit.beyond_terms(sample.residuals(all_products(bends, block)))
+                trials.append((sample.p_value(new, held.fit.noise), held, block))
+            if not trials or (best := min(trials, key=lambda trial: trial[0]))[0] > ENTRY / len(blocks):
+                break
+            response, blocks = best[1].changed(benders=[best[2]]), [block for block in blocks if block is not best[2]]
+        return response if response is self else response._refitted()
 
     def _curve_tests(self, curves: Sequence[Curve]) -> list[tuple[float, Curve]]:
         if not curves:
@@ -193,8 +230,12 @@ class Response:
 def candidate_modifiers(sample: Sample) -> Iterator[tuple[np.ndarray, float]]:
     """For each covariate its line or contrasts and then its curves, each with the p-value at which it enters."""
     for name in sample.given:
-        features = sample.space.features(name)
-        yield sample.centred(features.whole(slice(None))), ENTRY
-        if features.ordered:
-            curves, line = sample.centred(features.rank_basis(slice(None))[1:]), sample.centred(features.values)
-            yield curves - np.outer(sample.mean(curves * line) / sample.mean(line**2), line), ENTRY / len(sample.given)
+        yield from zip(_line_and_curves(sample, name), (ENTRY, ENTRY / len(sample.given)))
+
+
+def _line_and_curves(sample: Sample, name: Hashable) -> Iterator[np.ndarray]:
+    features = sample.space.features(name)
+    yield sample.centred(features.whole(slice(None)))
+    if features.ordered:
+        curves, line = sample.centred(features.rank_basis(slice(None))[1:]), sample.centred(features.values)
+        yield curves - np.outer(sample.mean(curves * line) / sample.mean(line**2), line)
