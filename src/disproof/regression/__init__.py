@@ -10,6 +10,7 @@ from disproof.regression.growth import known_terms, learn_terms, noise_of, share
 from disproof.regression.least_squares import DETERMINED, Projection, ones, whitener
 from disproof.regression.long_rows import projection_on
 from disproof.regression.neighbours import UNSEEN, misfit_share, neighbour_correlation
+from disproof.regression.nugget import without_surface
 from disproof.regression.prediction import held_out_gains
 from disproof.regression.splines import quantile_knots, spline_basis
 from disproof.regression.terms import Partition, Term, Terms, all_products, columns_of
@@ -58,4 +59,5 @@ __all__ = [
     "slack",
     "spline_basis",
     "whitener",
+    "without_surface",
 ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from disproof.regression.conditioning import Given, flexible_basis
 from disproof.regression.fits import NO_TERMS, fit_with, indicators, linear_fit, partitions_in
-from disproof.regression.growth import Threshold, column_terms, noise_of, shared_terms
+from disproof.regression.growth import column_terms, noise_of, shared_terms
 from disproof.regression.least_squares import DETERMINED, Projection
 from disproof.regression.neighbours import UNSEEN, neighbour_correlation
 from disproof.regression.terms import Block, Terms
@@ -16,7 +16,8 @@ from disproof.regression.workspace import EVERY_ROW, SURVEY, Workspace
 
 _REMAINDER = 0.25
 _MISSED_CHI_SQUARE = 7.0
-_CUTOFF_TERMS = 5  # a few rows always fall on the wrong side
+_MOST_MISSED = 4
+_PURSUED_TERMS = 4  # a term whose direction was searched for is itself a little off
 
 
 def grown_terms(space: Workspace, given: Given, targets: Sequence[Hashable]) -> Terms:
@@ -105,11 +106,8 @@ def slack(space: Workspace, terms: Terms) -> float:
 
     It widens a standard error. One or two terms are taken to be the whole of a shape.
     """
-    blocks = [term for term in terms if isinstance(term, Block)]
-    cutoffs = sum(isinstance(term, Threshold) for term in blocks)
-    # Further cutoffs only move the first by a few rows, or chase noise along a steep curve.
-    count = len(blocks) - cutoffs + _CUTOFF_TERMS * bool(cutoffs)
-    return _MISSED_CHI_SQUARE * max(count - 2, 0) / space.shard_size(SURVEY)
+    count = sum(_PURSUED_TERMS if term.pursued else 1 for term in terms if isinstance(term, Block))
+    return _MISSED_CHI_SQUARE * min(max(count - 2, 0), _MOST_MISSED) / space.shard_size(SURVEY)
 
 
 def remainder(space: Workspace, x: Hashable, y: Hashable, given: Given, terms: Terms) -> float:

@@ -13,6 +13,7 @@ import numpy as np
 
 from disproof.regression.conditioning import Given
 from disproof.regression.growth.ridge_functions import Ridge
+from disproof.regression.nugget import without_surface
 from disproof.regression.partitions import equal_bins
 from disproof.regression.terms import Terms, columns_of
 from disproof.regression.workspace import SURVEY, Workspace
@@ -21,6 +22,8 @@ UNSEEN = 3.0
 """Neighbours are some way apart, so the misfit is taken to be up to this multiple of what they show."""
 # Standard errors. Less will do where the fit has already had to grow by several terms.
 _EVIDENCE, _EVIDENCE_AFTER_GROWTH = 3.5, 2.3
+# Standard errors. A claim that fails by more is not saved by a rough surface, which is costly to measure.
+_SAVED, _SAVED_AFTER_GROWTH = 4.5, 12.0
 _NEIGHBOURS = (2, 8)
 _TIE = 1e-5
 _MOST_VIEWS = 4
@@ -131,4 +134,8 @@ def misfit_share(
     ours, theirs = left * root, right * root
     correlation = float(ours @ theirs / np.sqrt((ours @ ours) * (theirs @ theirs) + 1e-300))
     shown = neighbour_correlation(space, given, terms, left, right, correlation, fitted=fitted)
-    return float(np.clip(UNSEEN * shown / correlation, 0, 1)) if shown else 0.0
+    share = UNSEEN * shown / correlation if shown else 0.0
+    if share < 1 and 0 < abs(correlation) * len(left) ** 0.5 < (_SAVED_AFTER_GROWTH if terms else _SAVED):
+        nugget = without_surface(space, given, SURVEY, terms, ours, theirs)
+        share = max(share, 1 - nugget @ theirs / (ours @ theirs) * np.linalg.norm(ours) / np.linalg.norm(nugget))
+    return float(np.clip(share, 0, 1))

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations, combinations_with_replacement
-from typing import NamedTuple, Union
+from typing import ClassVar, NamedTuple, Union
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class Block:
     """Functions that are held as a dense matrix, one to a row."""
 
     names: tuple[Hashable, ...]
+    pursued: ClassVar[bool] = False
 
     def functions(self, space: Workspace, shard: int) -> np.ndarray:
         raise NotImplementedError

@@ -18,6 +18,7 @@ from disproof.variance import standard_error
 
 # In standard errors. Nearly equal sets give estimates that differ by the fits' imperfection, not by chance.
 _NEGLIGIBLE_GAP = 0.1
+_UNSURE_SHIFT = 0.5  # a rough surface is only roughly like its kernel
 _ROUNDING = 1e-9  # the least error, so that the rounding of an exact fit decides nothing
 
 
@@ -92,10 +93,16 @@ def estimate(
     sample: Sample, value: float, estimand: str, influence: np.ndarray, row_weights: np.ndarray, noise: np.ndarray,
     terms: int,
 ) -> Estimate:  # fmt: skip
+    before, row_weights = row_weights, sample.without_surface(row_weights, noise)
+    shifts = (row_weights - before) * noise
+    value, influence = value + shifts.sum(), influence + shifts
     influence = influence - sample.weights * (influence.sum() / sample.weights.sum())
     error, dof = sample.error(influence, row_weights, terms)
-    if sample.slack:  # a correlation between the weights and the noise moves the sum by this much
-        error = float(np.hypot(error, sample.slack * np.linalg.norm(row_weights) * np.linalg.norm(noise)))
+    error = float(np.hypot(error, _UNSURE_SHIFT * shifts.sum()))
+    if sample.slack:
+        # A correlation between the weights and the noise moves the sum. Weights blind to a surface have paid for it.
+        size = np.linalg.norm(before)
+        error = max(error, size * np.hypot(error / np.linalg.norm(row_weights), sample.slack * np.linalg.norm(noise)))
     return Estimate(float(value), max(error, _ROUNDING), dof, estimand, sample, influence, row_weights, noise, terms)
 
 

@@ -28,6 +28,7 @@ from disproof.regression import (
     neighbour_correlation,
     partial_out,
     slack,
+    without_surface,
 )
 from disproof.table import MIN_ROWS, Column, Table
 from disproof.variance import is_series, standard_error
@@ -36,6 +37,7 @@ _SHARD_ROWS = 20_000, 200_000
 _RARE_ROWS = 500  # shards grow, within those limits, until each has this many of a two-valued treatment's rarer value
 _KEPT_RESIDUALS = 40
 _CLUSTER_EVIDENCE = 3.0  # standard errors of a correlation between clusters
+_LEAST_WITHIN = 0.2
 _STEEP_CHANCE = 0.8  # the coefficient of variation of e(1 - e) that makes a logistic curve steep
 _AT_RANDOM = "the gaps in {columns:list 4} depend on {drivers:list 4}, and not on the missing values themselves"
 _NEVER_SEEN = "some kinds of row never have a value in {columns:list 4}"
@@ -195,6 +197,21 @@ class Sample:
         if chance is not None or self.between_clusters:
             return shared(whole) or shared(noise)
         return shared(whole) or abs(misfit(self.space, self.targets[0], self.targets[-1], self.given))
+
+    def without_surface(self, row_weights: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """Weights on the outcomes that are blind to any rough surface in the covariates that the fit has left."""
+        if self.question.linear or not self._terms:
+            return row_weights
+        if self.between_clusters:  # where whole clusters are compared, no single row has a say of its own
+            within = Projection(np.empty((0, len(noise))), self.rows.clusters).residuals(row_weights[None])
+            if within.var() < _LEAST_WITHIN * row_weights.var():
+                return row_weights
+        rows, changed = self.space.shards[0], row_weights.copy()
+        root = np.sqrt(self.weights[rows])
+        before = row_weights[rows] / root
+        after = without_surface(self.space, self.given, 0, self._terms, before, noise[rows] * root)
+        changed[rows] += (after - before) * root * (len(noise) / len(root))  # the first shard speaks for all
+        return changed
 
     @property
     def slack(self) -> float:

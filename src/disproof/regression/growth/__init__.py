@@ -5,7 +5,6 @@ explain leave the later tests and intervals valid. A pair of columns is always f
 double selection (Belloni, Chernozhukov and Hansen 2014). See docs/methods/fit.md.
 """
 
-from disproof.regression.growth.ridge_functions import Threshold
 from disproof.regression.growth.selection import column_terms, known_terms, learn_terms, noise_of, shared_terms
 
-__all__ = ["Threshold", "column_terms", "known_terms", "learn_terms", "noise_of", "shared_terms"]
+__all__ = ["column_terms", "known_terms", "learn_terms", "noise_of", "shared_terms"]

@@ -32,6 +32,7 @@ class Ridge(Block):
     direction: tuple[float, ...]
     knots: tuple[float, ...]
     curve: tuple[float, ...]
+    pursued = True
 
     def steepest(self, inputs: np.ndarray) -> tuple[float, float]:
         """Where the curve is steepest, away from its ends, and how many times its median slope that is."""
@@ -57,6 +58,7 @@ class Threshold(Block):
 
     names: tuple[Hashable, ...]
     weights: tuple[float, ...]  # w, then b
+    pursued = True
 
     def functions(self, space: Workspace, shard: int) -> np.ndarray:
         return _logistic_block(_with_constant(coordinates(space, self.names, shard)), np.array(self.weights))
