@@ -1,11 +1,14 @@
 """How the time of `test_graph` grows from 100,000 to a million rows, for each way that rows hang together.
 
-The graph is a true chain of three columns. Reading the rows is part of the time.
+The graph is a true chain of three columns. Reading the rows is part of the time. A claim that is suspicious by chance
+costs a second look, so each time is the median over three tables, after one call to warm up.
 """
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from benchmarks.figures import ratio, timings
+from benchmarks.figures import ratio, seeds, timings
 from simulators.ordinary import ar, offsets
 
 import disproof
@@ -20,8 +23,8 @@ def _chain(noise, **others):
     return pd.DataFrame({"a": a, "b": b, "c": 0.7 * b + noise(), **others})
 
 
-def _tables(rows):
-    rng, row = np.random.default_rng(0), np.arange(rows)
+def _tables(rows, seed):
+    rng, row = np.random.default_rng(seed), np.arange(rows)
     plain, unit = _chain(lambda: rng.normal(size=rows)), rng.integers(rows // 20, size=rows)
     clustered = _chain(offsets(rng, unit), unit=unit)
     yield "Independent", plain, {}
@@ -35,11 +38,14 @@ def _tables(rows):
     yield "A series", _chain(lambda: ar(rng, rows, 0.9)), {}
 
 
+def _times(rows):
+    for tables in zip(*(_tables(rows, seed) for seed in seeds(3))):
+        calls = [partial(disproof.test_graph, ["a -> b -> c"], data, **options) for _, data, options in tables]
+        calls[0]()
+        yield tables[0][0], [timings(call, 1)[0] for call in calls]
+
+
 def run(quick):
     rows = 500 if quick else 100_000
-    for (name, short, options), (_, long, _) in zip(_tables(rows), _tables(10 * rows)):
-        times = [
-            timings(lambda data=data, given=options: disproof.test_graph(["a -> b -> c"], data, **given), repeats)
-            for data, repeats in ((short, 3), (long, 1))
-        ]
-        yield ratio(name, *times[::-1], at_most=12)
+    for (name, short), (_, long) in zip(_times(rows), _times(10 * rows)):
+        yield ratio(name, long, short, at_most=12)

@@ -2,15 +2,12 @@
 
 Worlds are linear unless stated, so ergodic and pgmpy both choose partial correlation. Every time runs from a
 networkx graph and a DataFrame to a p-value, after a warm-up on a small world.
-The time in matrix products is that spent inside the package's `@` operators,
-each of which is timed in a separate run; factorisations and elementwise work are not part of it.
 """
 
 import statistics
 from functools import partial
 
 from benchmarks.figures import FIRST_SEED, ratio, timings
-from benchmarks.isolation import isolated, time_in_products
 from benchmarks.peers import ergodic_test, pgmpy_test
 from benchmarks.trials import family
 
@@ -49,15 +46,7 @@ def _local_basis(nodes, repeats):
     return ratio(what, peer, ours, at_least=1)
 
 
-def _against_products(nodes, rows, repeats):
-    world = _world(nodes, rows=rows)
-    what = f"Default, {nodes} nodes, {rows:,} rows: time as a multiple of its matrix products"
-    return ratio(what, _timed(default, world, repeats), isolated(time_in_products, *world, repeats))
-
-
 def run(quick):
     for size in [(10, 1, 2)] if quick else [(10, 15, 2), (100, 3, 10), (300, 1, 10)]:
         yield from _partial_correlation(*size)
     yield _local_basis(10 if quick else 100, 1 if quick else 5)
-    for size in [(10, 2000, 1)] if quick else [(30, 2000, 5), (10, 100_000, 3)]:
-        yield _against_products(*size)
