@@ -121,11 +121,11 @@ class Workspace:
         count = -(-self.n_rows // self._shard_rows)
         if count == 1:
             return [slice(None)]
-        clusters = self.table.clusters
-        first_rows = np.arange(self.n_rows) if clusters is None else np.searchsorted(clusters, clusters)
-        stretch = np.unique(first_rows // STRETCH_ROWS, return_inverse=True)[1]
-        shard = stretch % count
-        return list(np.split(np.argsort(shard, kind="stable"), np.cumsum(np.bincount(shard))[:-1]))
+        starts = np.arange(0, self.n_rows, STRETCH_ROWS)
+        if (clusters := self.table.clusters) is not None:
+            starts = np.append(0, np.searchsorted(clusters, clusters[starts[1:] - 1], "right"))
+        stretches = np.split(np.arange(self.n_rows), np.unique(starts[starts < self.n_rows])[1:])
+        return [np.concatenate(stretches[first::count]) for first in range(min(count, len(stretches)))]
 
     @property
     def survey_shards(self) -> range:

@@ -185,12 +185,16 @@ def variance_inflation(innovations: np.ndarray, left: np.ndarray, right: np.ndar
     block for cycles and drift. The largest counts, shrunk towards 1 while it is near its own standard error.
     """
     n_rows = len(left)
-    pair = np.array([left / np.linalg.norm(left), right / np.linalg.norm(right)], np.float32) * np.sqrt(n_rows)
-    excesses = [(float(np.mean((innovations * pair[1]) ** 2) / np.mean(innovations**2)) - 1, 4 / n_rows)]
-    for size in (min(_BLOCK_ROWS, n_rows), fft.next_fast_len(n_rows, real=True)):
-        blocks = np.pad(pair, ((0, 0), (0, -n_rows % size))).reshape(2, -1, size)
-        power = np.abs(fft.rfft(blocks)) ** 2
-        power[0, :, 0] /= 2
-        total = 2 * float(np.vdot(power[0], power[1])) / size / min(size, n_rows)
-        excesses.append((total / n_rows - 1, 2 / n_rows))
+    products, energy = innovations * right, right @ right
+    excesses = [(float(n_rows * (products @ products) / (energy * (innovations @ innovations))) - 1, 4 / n_rows)]
+    short, whole = min(_BLOCK_ROWS, n_rows), fft.next_fast_len(n_rows, real=True)
+    pair = np.zeros((2, whole + short))
+    np.divide(left, np.sqrt(left @ left), out=pair[0, :n_rows])
+    np.divide(right, np.sqrt(energy), out=pair[1, :n_rows])
+    for size in (short, whole):
+        ours, theirs = fft.rfft(pair[:, : n_rows + -n_rows % size].reshape(2, -1, size))
+        ours *= theirs
+        ours[:, 0] /= np.sqrt(2)
+        total = 2 * float(np.vdot(ours, ours).real) / size / min(size, n_rows)
+        excesses.append((total * n_rows - 1, 2 / n_rows))
     return 1 + max([0.0, *(excess - _DOUBT * variance / excess for excess, variance in excesses if excess > 0)])

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from cachetools import LRUCache
 
 from disproof.independence.series.spectra import lead_spectrum
 from disproof.independence.series.timeline import Timeline, timeline_of
@@ -155,13 +154,12 @@ def _stuck(column: Column) -> np.ndarray:
 
 
 def track_of(space: Workspace, name: Hashable) -> Track:
-    timeline = timeline_of(space)
-    room = max(_CACHE_BYTES // (8 * _ARRAYS_PER_TRACK * timeline.size), 12)
-    tracks: LRUCache = space.keep("tracks", lambda: LRUCache(room))
-    if name not in tracks:
-        tracks[name] = Track(space.table.columns[name], timeline)
-    track: Track = tracks[name]
-    return track
+    def recent_tracks() -> Callable[[Column], Track]:
+        timeline = timeline_of(space)
+        room = max(_CACHE_BYTES // (8 * _ARRAYS_PER_TRACK * timeline.size), 12)
+        return lru_cache(room)(partial(Track, timeline=timeline))
+
+    return space.keep("tracks", recent_tracks)(space.table.columns[name])
 
 
 def memories(timeline: Timeline) -> Sequence[int]:
