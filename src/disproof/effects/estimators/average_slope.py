@@ -53,7 +53,7 @@ def average_slope(sample: Sample, outcome: np.ndarray, alpha: float | None) -> t
     changes = response.slopes() if doses is None else response.change(*doses)
     fit, count = response.fit, len(response.modifiers)
     weighted = Response(response.sample, question.treatment, outcome).fit
-    efficiency = weighted.inverse[0, 0] / np.linalg.inv(fit.ridged[:count, :count])[0, 0]  # whatever the curve costs
+    efficiency = 1 / weighted.ridged[0, 0] / np.linalg.inv(fit.ridged[:count, :count])[0, 0]  # whatever the curve costs
     spread = float(np.std(fit.coefficients @ response.slopes())) * abs(question.span) * response.varies
     if question.estimand == "overlap" or efficiency < _LEAST_EFFICIENCY:
         row_weights = weighted.row_weights(np.array([question.span]))

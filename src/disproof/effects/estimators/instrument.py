@@ -87,7 +87,7 @@ def _first_stage(sample: Sample, instruments: Sequence[Hashable]) -> Regression:
 
 def _held_out_index(first: Regression) -> np.ndarray:
     sample = first.sample
-    own = first.terms * (sample.weights * first.outcome)
+    own = first.axes * (sample.weights * first.outcome)
     if (clusters := sample.rows.clusters) is not None:
         own = np.add.reduceat(own, np.flatnonzero(np.diff(clusters, prepend=-1)), axis=1)[:, clusters]
-    return np.asarray(first.coefficients @ first.terms - np.einsum("ij,ij->j", first.inverse @ first.terms, own))
+    return np.asarray(first.coefficients @ first.terms - np.einsum("ij,ij->j", first.axes, own))

@@ -37,22 +37,26 @@ class Regression:
             raise NoEstimateError("determined", "the adjustment leaves no variation in {x} to learn from", x=cause)
         # So slight a ridge changes no estimate, but gives a huge variance to what the rows cannot tell.
         self.ridged = self.gram + np.diag(1e-12 * sizes)
-        self.inverse = np.linalg.inv(self.ridged)
-        self.coefficients = self.inverse @ (self.terms @ (sample.weights * self.outcome))
+        # Where a term repeats, the inverse has entries of 10¹², whose rounding would reach the fifth digit.
+        scale = 1 / np.sqrt(np.maximum(sizes, self.gram.diagonal()))
+        values, vectors = np.linalg.eigh(self.ridged * scale * scale[:, None])
+        self._root = (vectors / np.sqrt(values.clip(1e-12))).T * scale
+        self.axes = self._root @ self.terms  # orthonormal under the weights
+        self.coefficients = self.axes @ (sample.weights * self.outcome) @ self._root
         self.noise = self.outcome - self.coefficients @ self.terms
 
     def row_weights(self, gradient: np.ndarray) -> np.ndarray:
         """The weights on the outcomes that give `gradient @ coefficients`."""
-        return np.asarray(gradient @ self.inverse @ self.terms * self.sample.weights)
+        return np.asarray(gradient @ self._root.T @ self.axes * self.sample.weights)
 
     def beyond_terms(self, block: np.ndarray) -> np.ndarray:
         """What the terms leave of rows that are already free of the covariates."""
-        return np.asarray(block - (block * self.sample.weights) @ self.terms.T @ self.inverse @ self.terms)
+        return np.asarray(block - (block * self.sample.weights) @ self.axes.T @ self.axes)
 
     @cached_property
     def unshrunk_noise(self) -> np.ndarray:
         """The noise, restored in rows that pull the later terms towards themselves. The error allows for the rest."""
-        leverage = np.einsum("ij,ij->j", self.inverse @ self.terms, self.terms) - self.terms[0] ** 2 / self.gram[0, 0]
+        leverage = np.einsum("ij,ij->j", self.axes, self.axes) - self.terms[0] ** 2 / self.gram[0, 0]
         leverage = np.clip(leverage * self.sample.weights, 0, 0.9)
         return np.asarray(self.noise * np.sqrt((1 - leverage.mean()) / (1 - leverage)))
 
