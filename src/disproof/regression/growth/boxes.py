@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -32,13 +33,8 @@ class Cuts:
 
     def boxes(self, scores: np.ndarray, least: float) -> Iterator[tuple[Factor, ...]]:
         """Products of steps on which scores of unit variance have a χ² over `least`."""
-        ranks = np.array([self._space.features(name).ranks(self._space.rows(self._shard)) for name in self._names])
-        # A cut at exactly a row's rank leaves it on neither side, so that a change of sign only mirrors the steps.
-        steps = np.sign(ranks[:, None] - _FIRST_CUTS[:, None]).astype(np.float32).reshape(-1, self._n_rows)
-        steps -= steps.mean(axis=1, keepdims=True)
-        squares, count = steps**2, len(_FIRST_CUTS)
-        chi_squares = ((steps * scores.astype(np.float32)) @ steps.T) ** 2 / (squares @ squares.T + 1)
-        chi_squares *= np.kron(np.triu(np.ones((len(ranks),) * 2), 1), np.ones((count, count)))
+        (steps, variances), count = self._first_steps, len(_FIRST_CUTS)
+        chi_squares = ((steps * scores.astype(np.float32)) @ steps.T) ** 2 / variances
         for _ in range(_MOST_STARTS):
             first, second = divmod(int(chi_squares.argmax()), len(steps))
             if chi_squares[first, second] < least / 2:
@@ -50,11 +46,23 @@ class Cuts:
                 chi_square, _, found[column], anchor = self._best_cut(scores, anchor, [column])
             if chi_square > least:
                 yield tuple(self.factor(*own) for own in sorted(found.items()))
-            if others := [column for column in range(len(ranks)) if column not in found]:
+            if others := [column for column in range(len(self._names)) if column not in found]:
                 both = anchor * self._step(first, found[first])
                 chi_square, third, place, _ = self._best_cut(scores, both, others)
                 if chi_square > least + 4:
                     yield tuple(self.factor(*own) for own in sorted([*found.items(), (third, place)]))
+
+    @cached_property
+    def _first_steps(self) -> tuple[np.ndarray, np.ndarray]:
+        """A few centred steps in each column, and the variance of each product's score: infinite where none is made."""
+        ranks = np.array([self._space.features(name).ranks(self._space.rows(self._shard)) for name in self._names])
+        # A cut at exactly a row's rank leaves it on neither side, so that a change of sign only mirrors the steps.
+        steps = np.sign(ranks[:, None] - _FIRST_CUTS[:, None]).astype(np.float32).reshape(-1, self._n_rows)
+        steps -= steps.mean(axis=1, keepdims=True)
+        squares, columns = steps**2, np.arange(len(steps)) // len(_FIRST_CUTS)
+        variances = squares @ squares.T + 1
+        variances[columns[:, None] >= columns] = np.inf
+        return steps, variances
 
     def _best_cut(
         self, scores: np.ndarray, anchor: np.ndarray, columns: list[int]

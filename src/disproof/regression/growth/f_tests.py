@@ -9,6 +9,7 @@ from disproof.regression.growth.offers import Offer
 from disproof.regression.least_squares import Projection
 from disproof.regression.terms import (
     MOST_FUNCTIONS,
+    Block,
     Partition,
     Polynomial,
     Product,
@@ -44,7 +45,8 @@ def accepted(
     if not offers:
         return {}
     root = np.ones(fit.n_rows) if fit.weights is None else np.sqrt(fit.weights)
-    spans = {offer: _Span(space, shard, fit, offer.term, root) for offer in offers}
+    cleared = _cleared(space, shard, fit, [offer.term for offer in offers if isinstance(offer.term, Block)])
+    spans = {offer: _Span(space, shard, cleared.get(offer.term), offer.term, root) for offer in offers}
     residuals, dof, dense = residuals * root, fit.residual_dof, len(fit.basis)
     starts = _dependent_runs(space, shard)
     shares: dict[Term, float] = {}
@@ -78,6 +80,18 @@ def accepted(
     return shares
 
 
+def _cleared(space: Workspace, shard: int, fit: Projection, blocks: list[Block]) -> dict[Term, np.ndarray]:
+    """What the fit leaves of each block's functions, of length 1. One pass over its basis serves them all."""
+    if not blocks:
+        return {}
+    parts = [block.functions(space, shard) for block in blocks]
+    functions = np.concatenate(parts)
+    functions *= 1 / np.sqrt(np.einsum("ij,ij->i", functions, functions) + 1e-300)[:, None]
+    return dict(
+        zip(blocks, np.split(fit.residuals(functions), np.cumsum([len(part) for part in parts[:-1]], dtype=int)))
+    )
+
+
 def _contenders(gains: dict[Offer, float]) -> dict[Offer, float]:
     """A sharp shape that does a fair part of the job may do all of it, once the next round builds on it."""
 
@@ -105,7 +119,7 @@ class _Span:
     A partition is not cleared of the fit, which would make it dense. That can only understate what it explains.
     """
 
-    def __init__(self, space: Workspace, shard: int, fit: Projection, term: Term, root: np.ndarray) -> None:
+    def __init__(self, space: Workspace, shard: int, cleared: np.ndarray | None, term: Term, root: np.ndarray) -> None:
         self.axes: np.ndarray | None = None
         if isinstance(term, Partition):
             self._cells, values = term.cells(space, shard)[0], root
@@ -117,9 +131,8 @@ class _Span:
             self._values = values * np.divide(1, norms, np.zeros(len(norms)), where=norms > 1e-6)[self._cells]
             self.rank, self._leverage = int((norms > 1e-6).sum()), self._values**2
             return
-        functions = term.functions(space, shard)
-        scale = 1 / np.sqrt(np.einsum("ij,ij->i", functions, functions) + 1e-300)
-        new = fit.residuals(functions * scale[:, None]) * root
+        assert cleared is not None
+        new = cleared if space.table.weights is None else cleared * root
         sizes, directions = np.linalg.eigh(new @ new.T)
         self.axes = (directions[:, sizes > 1e-9] / np.sqrt(sizes[sizes > 1e-9])).T @ new
         self.rank, self._leverage = len(self.axes), np.einsum("ij,ij->j", self.axes, self.axes)

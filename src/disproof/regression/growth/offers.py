@@ -80,7 +80,7 @@ class Offers:
         self._tied = [name for name in given if space.features(name).partitions.get("levels", 0) > _MOST_FACTOR_LEVELS]
         self._size = spline_size(space, max(len(self._curved), 1), shard)
         self._groupings = [(name, kind) for name in self._curved for kind in space.features(name).partitions]
-        self.nbytes = 4 * self._n_rows * len(given) * (len(given) + 14)
+        self.nbytes = 4 * self._n_rows * len(given) * (len(given) + 19)
 
     def __call__(
         self, fit: Projection, residuals: np.ndarray, terms: Terms, fitted: Sequence[np.ndarray], level: float
