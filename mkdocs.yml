@@ -51,6 +51,7 @@ nav:
       - saving.md
       - limits.md
   - Methods:
+      - methods/index.md
       - methods/fit.md
       - methods/default-test.md
       - methods/rows.md
