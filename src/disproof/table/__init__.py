@@ -12,6 +12,7 @@ from disproof.table.origin import Origin, versions
 from disproof.table.reading import MIN_ROWS, read_table
 from disproof.table.splitting import resample_rows, split_rows, split_unit
 from disproof.table.table import Table, normalised
+from disproof.table.whitening import principal_axes
 
 __all__ = [
     "MIN_ROWS",
@@ -35,6 +36,7 @@ __all__ = [
     "nested",
     "normalised",
     "option_column",
+    "principal_axes",
     "read_column",
     "read_numbers",
     "read_table",

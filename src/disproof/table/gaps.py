@@ -13,6 +13,7 @@ from scipy import special
 from disproof.notes import Note
 from disproof.table.columns import Column
 from disproof.table.design import Design
+from disproof.table.whitening import principal_axes
 
 _LEAST_GAPS = 10
 _SEARCH_ROWS, _FIT_ROWS = 20_000, 100_000
@@ -131,9 +132,7 @@ class Gaps:
                 seen = ~np.isnan(column.values)
                 block = _functions(column, 3)
                 block = (block - block[:, seen].mean(axis=1, keepdims=True)) * seen
-                variances, axes = np.linalg.eigh(block @ block.T)
-                kept = variances > 1e-8 * variances[-1]
-                blocks[name] = (axes[:, kept] / np.sqrt(variances[kept] + 1e-300)).T @ block
+                blocks[name] = principal_axes(block @ block.T, share=1e-8) @ block
         return {name: block for name, block in blocks.items() if len(block)}
 
     @cached_property

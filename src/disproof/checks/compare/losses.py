@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from disproof.checks.evidence.algebra import whitener
 from disproof.checks.evidence.own_fits import workspace_with
 from disproof.graphs import Claim
 from disproof.obstacles import Obstacle
@@ -30,6 +29,7 @@ from disproof.regression import (
     fold_rows,
 )
 from disproof.study import Study
+from disproof.table import principal_axes
 
 # A column is tried if its claim fails at this level, divided by the number of pairs.
 _SCREEN = 0.2
@@ -105,7 +105,7 @@ def _gain(space: Workspace, extra: Hashable, target: Hashable, given: Given) -> 
 
 
 def _orthonormal(block: np.ndarray) -> np.ndarray:
-    return np.asarray(whitener(block @ block.T, 100 * DETERMINED * block.shape[1]) @ block)
+    return np.asarray(principal_axes(block @ block.T, 100 * DETERMINED * block.shape[1]) @ block)
 
 
 def _best(

@@ -16,10 +16,11 @@ import numpy as np
 from scipy import special
 
 from disproof.checks.constraints.answers import LEAST_SPARE_ROWS, Answer, Doubt, Untested, residuals
-from disproof.checks.evidence.algebra import inner, whitener
+from disproof.checks.evidence.algebra import inner
 from disproof.graphs import Verma
 from disproof.independence import cauchy
 from disproof.regression import DETERMINED, Given, Workspace, all_products, design_matrix, partial_out
+from disproof.table import principal_axes
 from disproof.variance import Moments
 
 _REFERENCES = 5
@@ -127,7 +128,7 @@ def _fit(
 def _adds(space: Workspace, lean: _Stage, whole: _Stage) -> bool:
     """Whether the whole basis predicts what the lean one leaves."""
     new = whole.basis - inner(space.table, whole.basis, lean.basis) @ lean.basis
-    new = whitener(inner(space.table, new, new), _NEW) @ new
+    new = principal_axes(inner(space.table, new, new), _NEW) @ new
     if not len(new):
         return False
     moments = Moments.of(space.table, all_products(new, lean.noise))

@@ -12,10 +12,10 @@ from itertools import combinations
 import numpy as np
 
 from disproof.checks.constraints.answers import Answer, Doubt, Untested, residuals
-from disproof.checks.evidence.algebra import centred, inner, whitener
+from disproof.checks.evidence.algebra import centred, inner
 from disproof.graphs import Agreement, Tetrad
 from disproof.regression import Given, Workspace, all_products, partial_out
-from disproof.table import Table
+from disproof.table import Table, principal_axes
 from disproof.variance import Moments, is_series
 
 # A failed assumption is taken to cause at most this multiple of the misfit that it shows directly.
@@ -48,7 +48,7 @@ def answer_agreement(space: Workspace, agreement: Agreement) -> Answer:
     _require_numbers(space, ends)
     block = residuals(space, (*agreement.instruments, *ends), agreement.given)
     instruments, right = block[: -len(ends)], block[-len(ends) :]
-    left = whitener(inner(table, instruments, instruments), share=_ROUNDING) @ instruments
+    left = principal_axes(inner(table, instruments, instruments), share=_ROUNDING) @ instruments
     if len(left) < len(ends):
         raise Untested("determined")
     evidence = Moments.of(table, all_products(left, right)).rank_deficit(len(ends))

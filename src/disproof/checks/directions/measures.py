@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from disproof.checks.evidence.algebra import centred, inner, whitener
-from disproof.table import Table
+from disproof.checks.evidence.algebra import centred, inner
+from disproof.table import Table, principal_axes
 from disproof.variance import Moments
 
 _DEGREES = np.arange(1, 7)
@@ -77,5 +77,5 @@ class Partner:
         spread = quantiles(values, self._weights, (np.arange(_SPACING_POINTS) + 0.5) / _SPACING_POINTS)
         width = np.median(np.abs(spread[:, None] - spread)) + 1e-9
         marks = quantiles(values, self._weights, np.linspace(0.01, 0.99, _LANDMARKS))[:, None] / width
-        scaling = whitener(np.exp(-((marks - marks.T) ** 2)), 1e-6)
+        scaling = principal_axes(np.exp(-((marks - marks.T) ** 2)), 1e-6)
         return centred(self._table, scaling @ np.exp(-((marks - values / width) ** 2)))

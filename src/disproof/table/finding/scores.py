@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from disproof.table.columns import Column
+from disproof.table.whitening import principal_axes
 
 _MOST_ROWS = 20_000
 
@@ -64,9 +65,7 @@ def without_drift(block: np.ndarray) -> np.ndarray:
 
 def whitener(covariance: np.ndarray) -> np.ndarray:
     """The matrix that makes columns with this covariance uncorrelated, without the directions that hardly vary."""
-    variances, axes = np.linalg.eigh(covariance)
-    kept = variances > 1e-4 * variances[-1] + 1e-12
-    return np.asarray((axes[:, kept] / np.sqrt(variances[kept])).T)
+    return principal_axes(covariance, 1e-12, share=1e-4)
 
 
 def runs_of(values: np.ndarray) -> np.ndarray:
