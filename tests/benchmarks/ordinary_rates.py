@@ -8,11 +8,6 @@ import numpy as np
 from benchmarks.figures import rate, repeat
 from simulators.ordinary import RATES
 
-CAUSES = {
-    "smooth_mixture: covers": "The intervals mostly hold the truth, but are wider than the 0.2 allowed: "
-    "the fit takes spurious cutoffs, which widen the error."
-}
-
 
 def rates(group, quick):
     """A rate is missed when it lies more than two standard errors on the wrong side of its target."""
@@ -27,4 +22,4 @@ def rates(group, quick):
         figure = rate(f"{own.case}: {own.name}", hits, **{"at_least" if own.at_least else "at_most": own.bound})
         shortfall = (own.bound - np.mean(hits)) * (1 if own.at_least else -1)
         met = bool(shortfall <= 2 * math.sqrt(own.bound * (1 - own.bound) / len(hits)))
-        yield replace(figure, met=met, cause="" if met else CAUSES.get(figure.what, ""))
+        yield replace(figure, met=met)
