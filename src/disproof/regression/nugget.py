@@ -29,8 +29,7 @@ _LEAST_DOF = 60
 _MOST_COLUMNS = 6
 _ROWS_PER_CELL, _WINDOW = 2, 3
 _PROBES = 16
-# In standard errors: the evidence at which the correction starts, and how much more makes it whole.
-_HINT, _HINT_AFTER_GROWTH, _RAMP = 2.0, 1.0, 1.5
+_RAMP = 1.5  # standard errors of evidence, from a hint to the whole correction
 _ROUGHER = 1.25  # real surfaces are finer than the kernel
 _MOST_NOISE = 1.4  # that the correction may add, in standard errors
 
@@ -114,8 +113,9 @@ def without_surface(
     shown = np.einsum("ij,ij->i", unit, smooth)
     # The cross product has no say, or the correction would be chosen for its own noise.
     evidence = shown * surface.dof / np.sqrt(surface.energy)
-    # A shard that speaks for a longer table passes its noise on, and must be surer.
-    hint = (_HINT_AFTER_GROWTH if terms else _HINT) + (2 * log(space.n_rows / len(left))) ** 0.5
+    # The noisier the correction, the surer it must be. So must a shard that speaks for a longer table.
+    noise = surface.gain * (surface.energy / surface.dof) ** 0.5
+    hint = max(noise, 1) + (not terms) + (2 * log(space.n_rows / len(left))) ** 0.5
     if not (share := np.clip((min(evidence.mean(), evidence.min() + 2**0.5) - hint) / _RAMP, 0, 1)):
         return left
     across, gain = smooth[0] - shown[0] * unit[0], share * _ROUGHER * surface.gain
