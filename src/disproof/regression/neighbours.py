@@ -99,7 +99,7 @@ def _among_neighbours(space: Workspace, given: Given, pair: np.ndarray, size: fl
         _bar_companions(space, distances, rows)
         nearest = np.sort(np.partition(distances, _NEIGHBOURS[-1] - 1)[:, : _NEIGHBOURS[-1]])
         # The closest rows share fine misfit, and a wider circle averages more noise away: half the weight to each.
-        owners, others = np.nonzero(distances <= np.minimum(nearest[:, -1:] + _TIE, 1e30))
+        owners, others = np.divmod(np.flatnonzero(distances <= np.minimum(nearest[:, -1:] + _TIE, 1e30)), n_rows)
         close = distances[owners, others] <= nearest[owners, _NEIGHBOURS[0] - 1] + _TIE
         shares = 1 / np.bincount(owners)[owners] + close / np.bincount(owners, close)[owners]
         crossed = pair[0, rows[owners]] * pair[1, others] + pair[1, rows[owners]] * pair[0, others]

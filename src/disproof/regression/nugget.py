@@ -13,11 +13,12 @@ where P makes residuals and ν is its rank. See docs/methods/fit.md.
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations
-from math import log, prod
+from math import log
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from disproof.regression.conditioning import Given
@@ -42,7 +43,9 @@ class _Surface:
         self._root = 1 if self._fit.weights is None else np.sqrt(self._fit.weights)
         names = sorted(given, key=used.count, reverse=True)[:_MOST_COLUMNS]
         views = [view for size in (1, 2) for view in combinations(names, size)]
-        self._windows = sparse.hstack([_windows(space, view, shard) for view in views], format="csr")
+        self._windows = _side_by_side(
+            [space.recall(("windows", view, shard), partial(_windows, space, view, shard)) for view in views]
+        )
         # Without its diagonal, the kernel does not take uneven noise for a surface.
         self._diagonal, self._mean = float(np.sum(self._windows.data**2, dtype=float)) / self._fit.n_rows, 0.0
         self.dof, self.nbytes = self._fit.residual_dof, 2 * self._windows.data.nbytes
@@ -61,27 +64,44 @@ class _Surface:
         return self.residuals(spread.T) - (self._diagonal + self._mean) * residuals
 
 
-def _windows(space: Workspace, view: Sequence[Hashable], shard: int) -> sparse.csr_array:
-    """Which overlapping windows, on a grid over the ranks of these columns, hold each row. K is the sum of W·W′."""
+def _side_by_side(grids: Sequence[np.ndarray]) -> sparse.csr_array:
+    """W, with a column for each window of some grids. K = W·W′, and each grid has the same weight in it."""
+    sizes = [np.bincount(windows.ravel()) for windows in grids]
+    starts = np.cumsum([0, *map(len, sizes)], dtype=np.int32)
+    columns = np.concatenate([windows + start for windows, start in zip(grids, starts)], axis=1)
+    n_rows, width = columns.shape
+    scales = np.array([(own @ own / n_rows) ** -0.5 for own in sizes], np.float32)
+    values = np.tile(scales.repeat([windows.shape[1] for windows in grids]), n_rows)
+    return sparse.csr_array(
+        (values, columns.ravel(), np.arange(n_rows + 1, dtype=np.int32) * width), (n_rows, starts[-1])
+    )
+
+
+def _windows(space: Workspace, view: Sequence[Hashable], shard: int) -> np.ndarray:
+    """For each row, the overlapping windows that hold it, on a grid over the ranks of these columns."""
     n_rows, rows, features = space.shard_size(shard), space.rows(shard), [space.features(name) for name in view]
     count = (n_rows / _ROWS_PER_CELL) ** (1 / len(view))
     for _ in range(3):
         # Ties and correlated columns crowd some cells. A column with few values keeps them apart.
         binned = [own.ordered and own.n_levels > count for own in features]
-        axes = [own.bins(rows, round(count)) if cut else own.codes[rows] for own, cut in zip(features, binned)]
+        axes = [
+            space.column_block(name, shard, "bins", round(count)) if cut else own.codes[rows]
+            for name, own, cut in zip(view, features, binned)
+        ]
         shape = [round(count) + _WINDOW - 1 if cut else own.n_levels for own, cut in zip(features, binned)]
-        _, cells, sizes = np.unique(np.ravel_multi_index(axes, shape), return_inverse=True, return_counts=True)
-        crowding = max(np.median(sizes[cells]) - 1, 1) / _ROWS_PER_CELL
+        cells = _numbered(corners := np.ravel_multi_index(axes, shape))
+        sizes = np.sort(np.bincount(cells)[cells])
+        crowding = max((sizes[n_rows // 2] + sizes[(n_rows - 1) // 2]) / 2 - 1, 1) / _ROWS_PER_CELL
         if crowding < 1.5 or not any(binned):
             break
         count *= crowding ** (1 / sum(binned))
-    shifts = np.indices([_WINDOW if cut else 1 for cut in binned]).reshape(len(view), 1, -1)
-    windows = np.ravel_multi_index(tuple(np.array(axes)[:, :, None] + shifts), shape)
-    if prod(shape) > 4 * n_rows:
-        windows = np.unique(windows, return_inverse=True)[1].reshape(n_rows, -1)
-    counts = np.bincount(windows.ravel())
-    values = np.full(windows.size, (counts @ counts / n_rows) ** -0.5, np.float32)
-    return sparse.csr_array((values, windows.ravel(), np.arange(0, windows.size + 1, windows.shape[1])))
+    shifts = np.ravel_multi_index(tuple(np.indices([_WINDOW if cut else 1 for cut in binned])), shape).ravel()
+    return _numbered((corners[:, None] + shifts).ravel()).astype(np.int32).reshape(n_rows, -1)
+
+
+def _numbered(codes: np.ndarray) -> np.ndarray:
+    """The codes, or new ones if they leave many holes."""
+    return codes if codes.max() < 2 * len(codes) else pd.factorize(codes)[0]
 
 
 @lru_cache(maxsize=4)
