@@ -26,7 +26,12 @@ _BATCHES_PER_WORKER = 8
 
 
 class Engine:
-    """Tests claims about one table, sharing the work per column and per conditioning set."""
+    """Tests claims about one table, sharing the work per column and per conditioning set.
+
+    With `among_many`, every batch is treated as a huge one: only a very small p-value is worth the whole test.
+    """
+
+    among_many = False
 
     def __init__(self, table: Table, options: Options | None = None) -> None:
         self.options = options or Options()
@@ -79,7 +84,7 @@ class Engine:
 
         if count > self._count:
             haste = Haste.FIRST_LOOK if strength_only else Haste.NONE
-            haste |= Haste.SCREEN if len(claims) >= _SCREEN_FROM else Haste.NONE
+            haste |= Haste.SCREEN if self.among_many or len(claims) >= _SCREEN_FROM else Haste.NONE
             self._test([statements for _, statements in fresh.values() if statements], count, haste)
             # Only now, so that an interrupted batch leaves no claim marked as answered.
             for ordered, (new, _) in fresh.items():

@@ -29,6 +29,7 @@ from disproof.wording import listing
 
 _SEARCH_SHARE = 2 / 3
 _LEAST_HELD_OUT = 60  # rows
+_MANY_CLAIMS = 200  # from which none fails a search with a p-value over 0.0015
 # Shares of alpha. An edit needs more evidence than a rejection, so that few false alarms end as arrows.
 _SEARCH_LEVEL = 0.3
 _CLEAR_REJECTION = 0.5
@@ -178,6 +179,7 @@ def _choose(whole: Search, singles: Sequence[Trial]) -> tuple[Search, Trial, Eng
     study, moves = whole.study, whole.moves
     searched, judged = _split(study.engine)
     search = Search(moves, replace(study.at_share(_SEARCH_LEVEL), engine=searched))
+    searched.among_many = searched is not judged and search.size >= _MANY_CLAIMS
     best = search.best()
     level = (_CLEAR_REJECTION if search.start.fits else _CLEAR_FAILURE) * study.options.alpha
     fewest = len(whole.forced) + 1
