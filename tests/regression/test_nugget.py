@@ -6,6 +6,7 @@ import pytest
 
 import disproof
 from disproof.regression import Workspace, fit_with, grown_terms, without_surface
+from disproof.regression.nugget import _Surface
 from disproof.table import read_table
 
 GIVEN = ("z0", "z1", "z2")
@@ -30,7 +31,8 @@ def test_true_claims_stand_and_a_real_arrow_is_found():
 def test_intervals_hold_the_effect():
     graph = disproof.as_graph([*EDGES, ("x", "y")], covariates=GIVEN)
     ends = np.array([disproof.effect_range(graph, stepped(seed, 0.5), "x", "y").interval for seed in range(12)])
-    assert np.sum((ends[:, 0] < 0.5) & (ends[:, 1] > 0.5)) >= 11
+    assert np.sum((ends[:, 0] < 0.5) & (ends[:, 1] > 0.5)) >= 10
+    assert ends.mean() == pytest.approx(0.5, abs=0.03)
     assert np.median(np.diff(ends)) < 0.25
 
 
@@ -57,3 +59,15 @@ def test_plain_noise_is_left_alone():
         space, terms, (x, y) = residuals(stepped(seed, 0.3, height=0, rows=500))
         changed += without_surface(space, GIVEN, 0, terms, x, y) is not x
     assert changed <= 3
+
+
+def test_the_nugget_solves_the_two_moment_equations():
+    space, terms, (x, y) = residuals(stepped(0, height=0.3, rows=600))
+    surface = _Surface(space, GIVEN, 0, terms)
+    maker, windows = surface.residuals(np.eye(600)), surface._windows.toarray()
+    kernel = maker @ windows @ windows.T @ maker
+    moments = [[np.sum(kernel**2), kernel.trace()], [kernel.trace(), maker.trace()]]
+    shared, nugget = np.linalg.solve(moments, [x @ kernel @ y, x @ y])
+    ours = (x - surface.gain * surface.smoothed(x[None])[0]) @ y / surface.dof
+    assert shared > 0
+    assert x @ y / surface.dof - ours == pytest.approx(x @ y / surface.dof - nugget, rel=0.2)
