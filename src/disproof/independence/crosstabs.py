@@ -112,7 +112,8 @@ def _tally(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if keys.max() > 8 * len(keys):
         return np.unique(keys, return_counts=True)
     counts = np.bincount(keys)
-    return counts.nonzero()[0], counts[counts > 0]
+    seen = np.flatnonzero(counts > 0)
+    return seen, counts[seen]
 
 
 def _deviances(row: np.ndarray, column: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -7,6 +7,7 @@ from scipy import special
 
 LAGS = 8
 _MOST_ROWS = 20_000  # for single lags; sums over stretches use every row
+_DELAY_ROWS = 8000  # enough to be sure of the least delayed correlation that counts
 # How often independent rows may pass each of the searches below.
 _CHANCE = 0.002
 # Weaker correlations cannot mislead a test, however sure they are.
@@ -68,7 +69,7 @@ def wanders(series: np.ndarray) -> bool:
 
 def follows_with_delay(series: np.ndarray) -> np.ndarray:
     """Which two rows of `series` are the most correlated a few steps apart, if chance cannot explain it."""
-    start = series[:, :_MOST_ROWS].astype(np.float32)
+    start = series[:, :_DELAY_ROWS].astype(np.float32)
     start /= np.sqrt(np.einsum("ij,ij->i", start, start) + 1e-12)[:, None]
     crossed = np.abs([start[:, lag:] @ start[:, :-lag].T for lag in range(1, LAGS + 1)]) * (1 - np.eye(len(start)))
     lag, later, earlier = np.unravel_index(crossed.argmax(), crossed.shape)

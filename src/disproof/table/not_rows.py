@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -37,11 +37,14 @@ def refuse_totals(nodes: Iterable[Column]) -> None:
         _refuse("holds the sum of the rows above it")
 
 
-def refuse_labelled_totals(frame: pd.DataFrame) -> None:
-    """Comes before the columns are read, since the label may stand in a column of numbers."""
+def refuse_labelled_totals(frame: pd.DataFrame, series: Sequence[pd.Series] | None) -> None:
+    """Comes first, since the label may stand in a column of numbers. `series` are the columns, if at hand."""
     if not len(frame):
         return
-    last = frame.iloc[-1].tolist() if any(dtype.kind in "OU" for dtype in frame.dtypes.tolist()) else []
+    if series:
+        last = [column.array[-1] if column.dtype.kind in "OU" else None for column in series]
+    else:
+        last = frame.iloc[-1].tolist() if any(dtype.kind in "OU" for dtype in frame.dtypes.tolist()) else []
     for at, word in enumerate([*last, frame.index[-1]]):
         if isinstance(word, str) and _SUMMARY.fullmatch(word):
             cells = frame.iloc[:, at] if at < len(last) else frame.index

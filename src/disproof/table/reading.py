@@ -83,8 +83,8 @@ def read_table(
     positions, notes = find_columns(frame, nodes)
     notes += window_notes(frame)
     refuse_matrix(frame)
-    refuse_labelled_totals(frame)
     series = [column for _, column in frame.items()] if len(positions) * 4 > frame.shape[1] else None
+    refuse_labelled_totals(frame, series)
     columns = {
         name: read_column(
             name, series[at] if series else frame.iloc[:, at], notes, labels=name in categorical, setpoints=bool(strata)

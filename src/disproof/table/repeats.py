@@ -48,7 +48,8 @@ def _row_codes(columns: Sequence[Column]) -> np.ndarray:
     """Equal rows get equal codes, numbered as they first appear."""
     mixed = np.zeros(len(columns[0].values), np.uint64)
     for column in columns:
-        mixed = pd.util.hash_array(mixed ^ (np.nan_to_num(column.values, nan=np.inf) + 0.0).view(np.uint64))
+        values = column.values if column.gaps is None else np.where(column.gaps, np.inf, column.values)
+        mixed = pd.util.hash_array(mixed ^ (values + 0.0).view(np.uint64))
     return np.asarray(pd.factorize(mixed)[0])
 
 

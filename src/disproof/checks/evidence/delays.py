@@ -80,7 +80,7 @@ def possible_one_way_claims(study: Study, graph: MixedGraph) -> list[Claim]:
 def run_claims(study: Study, claims: Sequence[Claim]) -> Outcomes:
     """`engine.run`, for claims of which some may be one-way. Each is tested once, however often it is asked."""
     engine, rules = study.engine, np.array([claim.rule for claim in claims] if reads_time(study) else [])
-    if not (one_way := np.isin(rules, ONE_WAY)).any():
+    if not len(rules) or not (one_way := np.isin(rules, ONE_WAY)).any():
         return engine.run(claims)
     records = blank_records(len(claims), 0)
     records[~one_way] = engine.run([claims[at] for at in np.flatnonzero(~one_way).tolist()]).records

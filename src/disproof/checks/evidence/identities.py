@@ -49,7 +49,7 @@ def without_identities(study: Study, claims: Sequence[Claim], outcomes: Outcomes
 def identity_notes(study: Study, claims: Sequence[Claim], outcomes: Outcomes) -> list[Note]:
     """A note for each column that the conditioning set of an unanswered claim determines, with the fewest that do."""
     notes: dict[Hashable, Note] = {}
-    unanswered = np.flatnonzero(np.isin(outcomes.obstacle, (Obstacle.DETERMINED, Obstacle.NO_ANSWER)))
+    unanswered = np.flatnonzero((outcomes.obstacle == Obstacle.DETERMINED) | (outcomes.obstacle == Obstacle.NO_ANSWER))
     tried = 0
     for claim in (claims[index] for index in unanswered.tolist()):
         if any(name in notes and set(notes[name].fields["by"]).issubset(claim.given) for name in claim.pair):

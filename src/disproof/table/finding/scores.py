@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -34,9 +35,14 @@ def scores_of(columns: Sequence[Column]) -> np.ndarray:
 def _as_numbers(column: Column) -> np.ndarray:
     if column.levels is None or len(column.levels) < 3:
         return column.values
-    # Levels are numbered as they first appear, which would look like a trend.
-    numbers = np.append(np.random.default_rng(0).permutation(len(column.levels)), np.nan)
-    return np.asarray(numbers[np.nan_to_num(column.values, nan=-1).astype(int)])
+    codes = column.values if column.gaps is None else np.where(column.gaps, -1, column.values)
+    return np.asarray(_shuffled_numbers(len(column.levels))[codes.astype(int)])
+
+
+@lru_cache(maxsize=64)
+def _shuffled_numbers(n_levels: int) -> np.ndarray:
+    """Levels are numbered as they first appear, which would look like a trend. The last number is for gaps."""
+    return np.append(np.random.default_rng(0).permutation(n_levels), np.nan)
 
 
 def group_means(block: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ def sort_keys(columns: Sequence[Column], n_rows: int) -> list[Column]:
 def _steps_if_sorted(column: Column, tied: np.ndarray) -> np.ndarray | None:
     """Where the column changes among `tied` neighbours, if it only ever moves on there."""
     for end in (min(64, len(tied)), len(tied)):  # the first rows rule out most columns
-        values = np.nan_to_num(column.values[: end + 1], nan=np.finfo(float).max)
+        values = np.fmin(column.values[: end + 1], np.finfo(float).max)
         up, down = (values[1:] > values[:-1]) & tied[:end], (values[1:] < values[:-1]) & tied[:end]
         if column.levels is None and column.gaps is not None:  # gaps sort last in either direction
             up, down = (step & ~column.gaps[1 : end + 1] for step in (up, down))
