@@ -251,8 +251,7 @@ class Features:
 
     @cached_property
     def _level_scores(self) -> np.ndarray:
-        """Half-way between ranks, which flatten the tails, and normal scores, which let them dominate."""
-        return np.asarray(special.ndtri(0.5 + 0.9 * (_mid_ranks(self.counts) - 0.5)))
+        return _untied_scores(self.n_rows) if self.n_levels == self.n_rows else _scores(self.counts)
 
     def _polynomials(self, scores: np.ndarray) -> np.ndarray:
         values = np.empty((len(self._polynomial_weights), len(scores)))
@@ -295,6 +294,16 @@ def _counting(n_rows: int) -> Features:
 def _mid_ranks(counts: np.ndarray) -> np.ndarray:
     ends = np.cumsum(counts)
     return np.asarray((ends - counts / 2) / ends[-1])
+
+
+def _scores(counts: np.ndarray) -> np.ndarray:
+    """Half-way between ranks, which flatten the tails, and normal scores, which let them dominate."""
+    return np.asarray(special.ndtri(0.5 + 0.9 * (_mid_ranks(counts) - 0.5)))
+
+
+@lru_cache(maxsize=1)
+def _untied_scores(n_rows: int) -> np.ndarray:
+    return _scores(np.ones(n_rows, np.int32))
 
 
 def _dealt(places: np.ndarray, n_groups: int) -> np.ndarray:

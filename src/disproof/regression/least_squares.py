@@ -111,6 +111,12 @@ class Projection:
         left = self.residuals(np.array(rows))
         return left @ left.T
 
+    def rough_gram(self, block: np.ndarray) -> np.ndarray:
+        """The weighted Gram matrix of the `residuals` of `block`, in half the time, but with fewer digits."""
+        moments, sums = self._centred_moments(block)
+        axes = moments @ self._whitener
+        return np.asarray(self._weighted(block) @ block.T - sums / self._cell_masses @ sums.T - axes @ axes.T)
+
     def explained(self, block: sparse.csr_array) -> np.ndarray:
         """The weighted Gram matrix of the fitted values of a sparse block's rows, without forming them."""
         block = self._weighted_sparse(block)
@@ -137,10 +143,14 @@ class Projection:
 
     def _solve(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The coefficients of each row of `block`, and its weighted sums by cell."""
+        moments, sums = self._centred_moments(block)
+        return moments @ self._whitener @ self._whitener.T, sums
+
+    def _centred_moments(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         moments, sums = self._moments(block)
         if self.indicators is not None:
             moments = np.hstack([moments, self._weighted(block) @ self.indicators.T])
-        return (moments - sums @ self._means.T) @ self._whitener @ self._whitener.T, sums
+        return moments - sums @ self._means.T, sums
 
     def _moments(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The weighted sums of each row of `block`: times each function of the basis, and by cell."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -34,8 +34,8 @@ class _ByStretch(Projection):
 
     def residual_gram(self, rows: Sequence[np.ndarray]) -> np.ndarray:
         raw = np.sum([block @ block.T for _, block in self._stretches(rows)], axis=0)
-        moments, sums = self._moments(rows)
-        axes = (moments - sums @ self._means.T) @ self._whitener
+        moments, sums = self._centred_moments(cast(np.ndarray, rows))
+        axes = moments @ self._whitener
         gram = raw - sums / self.cell_sizes @ sums.T - axes @ axes.T
         return gram if (gram.diagonal() >= _CANCELLED * raw.diagonal()).all() else super().residual_gram(rows)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import special
 
@@ -24,6 +26,7 @@ _FAIR_PART = 0.3
 _STRETCHES = 40
 _MOST_DUMMIES = 2500
 _FEW_FUNCTIONS = 7
+_MOST_ENTRIES = 1_000_000  # cleared at once
 
 
 def accepted(
@@ -46,7 +49,7 @@ def accepted(
         return {}
     root = np.ones(fit.n_rows) if fit.weights is None else np.sqrt(fit.weights)
     cleared = _cleared(space, shard, fit, [offer.term for offer in offers if isinstance(offer.term, Block)])
-    spans = {offer: _Span(space, shard, cleared.get(offer.term), offer.term, root) for offer in offers}
+    spans = {offer: _Span(space, shard, cleared, offer.term, root) for offer in offers}
     residuals, dof, dense = residuals * root, fit.residual_dof, len(fit.basis)
     starts = _dependent_runs(space, shard)
     shares: dict[Term, float] = {}
@@ -80,16 +83,15 @@ def accepted(
     return shares
 
 
-def _cleared(space: Workspace, shard: int, fit: Projection, blocks: list[Block]) -> dict[Term, np.ndarray]:
-    """What the fit leaves of each block's functions, of length 1. One pass over its basis serves them all."""
-    if not blocks:
-        return {}
-    parts = [block.functions(space, shard) for block in blocks]
-    functions = np.concatenate(parts)
-    functions *= 1 / np.sqrt(np.einsum("ij,ij->i", functions, functions) + 1e-300)[:, None]
-    return dict(
-        zip(blocks, np.split(fit.residuals(functions), np.cumsum([len(part) for part in parts[:-1]], dtype=int)))
-    )
+def _cleared(space: Workspace, shard: int, fit: Projection, blocks: list[Block]) -> Iterator[np.ndarray]:
+    """What the fit leaves of each block's functions, of length 1. One pass over its basis serves several."""
+    parts = []
+    for count, block in enumerate(blocks, 1):
+        parts.append(block.functions(space, shard))
+        if count == len(blocks) or sum(part.size for part in parts) > _MOST_ENTRIES:
+            functions, ends, parts = np.concatenate(parts), np.cumsum([len(part) for part in parts]), []
+            functions *= 1 / np.sqrt(np.einsum("ij,ij->i", functions, functions) + 1e-300)[:, None]
+            yield from np.split(fit.residuals(functions), ends[:-1])
 
 
 def _contenders(gains: dict[Offer, float]) -> dict[Offer, float]:
@@ -117,9 +119,12 @@ class _Span:
     """The directions that a term adds to a fit, in rows scaled by the root of their weight.
 
     A partition is not cleared of the fit, which would make it dense. That can only understate what it explains.
+    A block takes the next of `cleared`.
     """
 
-    def __init__(self, space: Workspace, shard: int, cleared: np.ndarray | None, term: Term, root: np.ndarray) -> None:
+    def __init__(
+        self, space: Workspace, shard: int, cleared: Iterator[np.ndarray], term: Term, root: np.ndarray
+    ) -> None:
         self.axes: np.ndarray | None = None
         if isinstance(term, Partition):
             self._cells, values = term.cells(space, shard)[0], root
@@ -131,8 +136,7 @@ class _Span:
             self._values = values * np.divide(1, norms, np.zeros(len(norms)), where=norms > 1e-6)[self._cells]
             self.rank, self._leverage = int((norms > 1e-6).sum()), self._values**2
             return
-        assert cleared is not None
-        new = cleared if space.table.weights is None else cleared * root
+        new = next(cleared) if space.table.weights is None else next(cleared) * root
         sizes, directions = np.linalg.eigh(new @ new.T)
         self.axes = (directions[:, sizes > 1e-9] / np.sqrt(sizes[sizes > 1e-9])).T @ new
         self.rank, self._leverage = len(self.axes), np.einsum("ij,ij->j", self.axes, self.axes)

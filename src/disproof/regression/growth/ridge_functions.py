@@ -73,9 +73,12 @@ def _logistic_block(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.vstack([step, (1 - step**2) * inputs])
 
 
-def _least_squares(fit: Projection, block: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+def _least_squares(
+    fit: Projection, block: np.ndarray, residuals: np.ndarray, gram: np.ndarray | None = None
+) -> np.ndarray:
+    """The fit's `residuals` on a `block` that is cleared of the fit, or that would then have this `gram`."""
     weighted = block if fit.weights is None else block * fit.weights
-    gram = weighted @ block.T
+    gram = weighted @ block.T if gram is None else gram
     return np.linalg.solve(gram + 1e-7 * (np.trace(gram) + 1) / len(gram) * np.eye(len(gram)), weighted @ residuals)
 
 
@@ -91,7 +94,8 @@ def sharpen(fit: Projection, ridge: Ridge, inputs: np.ndarray, residuals: np.nda
         steepness = _FIRST_STEEPNESS * 2**doubling
         for _ in range(3):
             weights = weights * (steepness / (weights @ inputs).std())
-            height, *turn = _least_squares(fit, fit.residuals(_logistic_block(inputs, weights)), residuals)
+            block = _logistic_block(inputs, weights)
+            height, *turn = _least_squares(fit, block, residuals, fit.rough_gram(block))
             moved = np.abs(turn @ inputs[:, np.abs(weights @ inputs) < 2]).max(initial=0)
             weights = weights + np.sign(height) * np.array(turn) / max(abs(height), moved / 2, 1e-12)
         step = fit.residuals(np.tanh(weights @ inputs)[None])
