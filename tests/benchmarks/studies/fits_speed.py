@@ -18,14 +18,17 @@ import disproof
 
 TITLE = "The speed of the growing fit"
 TIMED = True
+_MORE_WORK = (
+    "The starting fits and scores cost what they did. Growth and the second look add over a quarter of the time, the "
+    "further tests a tenth, and finding how the rows hang together most of the rest."
+)
 
 
 def run(quick):
     worlds = [tuple(family(name)(seed)[:2]) for name in FAMILIES for seed in seeds(1 if quick else 10)]
     call = "for world in worlds: disproof.test_graph(*world)"
     now, then = now_and_then(call, setup=call, repeats=5, worlds=worlds)
-    cause = "Growth, three further tests and the reading of the rows each add a little; no line takes 3% of the time."
-    yield ratio(f"The seven families, against {RELEASE}", now, then, at_most=1, cause=cause)
+    yield ratio(f"The seven families, against {RELEASE}", now, then, at_most=1, cause=_MORE_WORK)
 
     rng = np.random.default_rng(FIRST_SEED)
     for case, leak in ((ordinary.slope_changes_sign, 0.2), (ordinary.wiggle, 0.35), (ordinary.fast_wiggle, 0.35)):

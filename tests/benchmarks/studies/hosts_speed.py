@@ -22,6 +22,7 @@ from disproof.dowhy import falsify_graph, independence_test
 
 TITLE = "Inside dowhy: speed"
 TIMED = True
+_GROWTH = "Two thirds of our time go on growing the fits of the drawn graph's own claims, on heavily skewed columns."
 
 
 def _boosted():
@@ -70,4 +71,5 @@ def run(quick):
     sachs, permutations = datasets.sachs(), 2 if quick else 100
     ours = timings(lambda: falsify_graph(sachs.graph, sachs.data, n_permutations=permutations), 1 if quick else 3)
     seconds, count = _dowhy_on_sachs(sachs, permutations, 2 if quick else 80)
-    yield ratio(f"Sachs: dowhy's {count:,} tests (extrapolated) over our whole call", [seconds], ours, at_least=500)
+    what = f"Sachs: dowhy's {count:,} tests (extrapolated) over our whole call"
+    yield ratio(what, [seconds], ours, at_least=500, cause=_GROWTH)

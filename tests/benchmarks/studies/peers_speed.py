@@ -40,7 +40,7 @@ CONTESTS = [
     ("auto", "additive, 20 nodes", 10_000, 1, ["rcit"]),
     ("auto", "additive, 8 nodes", 1000, 1, ["rcit", "kci", "dowhy's kernel test", "dowhy's GCM"]),
 ]
-_BARE = "It is a bare test; ours also checks the table, looks for memory in the rows and ranks the claims"
+_BARE = "It is a bare test; ours also checks the table, finds how the rows hang together and ranks the claims"
 CAUSES = {
     "ergodic": "Over half of so short a call goes to reading the graph, checking the table and ranking the claims.",
     "fisherz": f"{_BARE}, which is over half of so short a call.",

@@ -15,6 +15,9 @@ import disproof
 
 TITLE = "Ten times the rows, for each design"
 TIMED = True
+_MEMORY = (
+    "The work grows in step with the rows, but a million no longer fit in the processor's cache and need fresh pages."
+)
 
 
 def _chain(noise, **others):
@@ -48,4 +51,4 @@ def _times(rows):
 def run(quick):
     rows = 500 if quick else 100_000
     for (name, short), (_, long) in zip(_times(rows), _times(10 * rows)):
-        yield ratio(name, long, short, at_most=12)
+        yield ratio(name, long, short, at_most=12, cause=_MEMORY)

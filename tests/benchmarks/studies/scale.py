@@ -20,7 +20,8 @@ import disproof
 TITLE = "Scale"
 TIMED = True
 _REFITS = (
-    "A long table's fits are not kept, so each suspicious claim is fitted twice; the ratio moves with their number."
+    "More rows show more misfit, and a suspicious claim's fit is grown again on up to 50,000 of them. One such claim "
+    "takes half of the time."
 )
 _CROWDING = (
     "The shares are even, but each worker runs about a sixth slower beside the other, and both prepare the columns."
