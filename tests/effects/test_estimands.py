@@ -159,3 +159,11 @@ def test_a_covariate_may_change_the_shape_of_the_dose_response():
     data = pd.DataFrame({"z": z, "x": z + own, "y": z * (z + own) ** 2 + noise})
     low, high = effect_range(["z -> x -> y", "z -> y"], data, "x", "y", contrast=(0, 2)).interval
     assert low < 4 * z.mean() < high < low + 1
+
+
+@pytest.mark.parametrize(("contrast", "decided"), [((0, 2), False), ((-0.5, 0.5), True)])
+def test_a_shape_is_not_carried_over_to_rows_that_never_have_the_dose(contrast, decided):
+    z, own, noise = np.random.default_rng(3).normal(size=(3, 3000))
+    data = pd.DataFrame({"z": z, "x": z + own, "y": (z > 0) * (z + own) ** 2 + z + noise})
+    found = effect_range(["z -> x -> y", "z -> y"], data, "x", "y", contrast=contrast, threshold=-2)
+    assert found.decision == ("above" if decided else "unknown")

@@ -49,7 +49,7 @@ _NEXT = {
     "estimand": "if that effect is the one you need, ask for it with target_units={estimand!r}.",
     "misfit": "collect more rows, or add a column that says how those causes combine.",
     "gaps": "find the missing values for some of those rows, or leave those kinds of row out of the question.",
-    "extrapolation": "choose a contrast within the values that {treatment} takes.",
+    "extrapolation": "choose a contrast within the values that {treatment} takes in every kind of row.",
     **dict.fromkeys(("failed_claims", "sets_disagree"), "ask repair() for the smallest change that fits."),
     **dict.fromkeys(("feedback", "controllers_law", "delayed"), "step_response() follows the effect through time."),
 }

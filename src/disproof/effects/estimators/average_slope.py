@@ -21,6 +21,8 @@ from disproof.regression import Projection
 # The least precision, as a share of that of the weighted slope, at which the rows still show the average one.
 _LEAST_EFFICIENCY = 0.005
 _DOSES = np.linspace(0.02, 0.98, 13)
+_RARE_DOSE, _MOST_UNSEEN = 0.005, 0.1
+_NEVER_GIVEN = "some kinds of row never have these values of {treatment}, and its effect differs in shape between kinds"
 _NO_VARIATION = "{treatment} hardly varies among some kinds of row, so their slope cannot be seen"
 
 
@@ -63,12 +65,23 @@ def average_slope(sample: Sample, outcome: np.ndarray, alpha: float | None) -> t
         )
         doubts = [Note("overlap", _NO_VARIATION, treatment=question.treatment)] * (question.estimand != "overlap")
         return replace(found, spread=spread, doubts=tuple(doubts)), response
-    found = replace(averaged(response, changes), spread=spread)
+    found = replace(averaged(response, changes), spread=spread, doubts=_beyond_reach(response))
     if alpha is None:
         return found, response
     if question.y.levels:
         found = replace(found, log_risk_ratio=_log_risk_ratio(response, found))
     return replace(found, curve=_dose_response(response, alpha)), response
+
+
+def _beyond_reach(response: Response) -> tuple[Note, ...]:
+    """Where the curve's shape differs between kinds of row, it cannot be carried over to a kind that lacks a dose."""
+    sample, question = response.sample, response.sample.question
+    if question.doses is None or not response.benders:
+        return ()
+    own = response.fit.terms[0]
+    low, high = response.x - own + np.quantile(own, [_RARE_DOSE, 1 - _RARE_DOSE])[:, None]
+    unseen = sample.mean((min(question.doses) < low) | (max(question.doses) > high))
+    return (Note("extrapolation", _NEVER_GIVEN, treatment=question.treatment),) * bool(unseen > _MOST_UNSEEN)
 
 
 def averaged(response: Response, changes: np.ndarray, start: np.ndarray | float = 0.0) -> Estimate:
