@@ -143,7 +143,7 @@ def _between(space: Workspace, claim: Statement) -> float:
 def _offsets_related(space: Workspace, claim: Statement, *, linear: bool) -> float:
     x, y, given = claim
     left, right = _rows_of(space, x), _rows_of(space, y)
-    residuals = partial_out(pooled(space), np.vstack([left, right]), given, linear=linear)[0]
+    residuals = partial_out(pooled(space), np.vstack([left, right]), given, targets=(x, y), linear=linear)[0]
     block = np.vstack([residuals, *(_rows_of(space, name) for name in given)])
     groupings, p_values = space.table.design.groupings, []
     for codes in space.table.design.unconfirmed:

@@ -137,5 +137,7 @@ def misfit_share(
     share = UNSEEN * shown / correlation if shown else 0.0
     if share < 1 and 0 < abs(correlation) * len(left) ** 0.5 < (_SAVED_AFTER_GROWTH if terms else _SAVED):
         nugget = without_surface(space, given, SURVEY, terms, ours, theirs)
-        share = max(share, 1 - nugget @ theirs / (ours @ theirs) * np.linalg.norm(ours) / np.linalg.norm(nugget))
+        # A surface that works against the claim's dependence casts no doubt on it.
+        if (kept := nugget @ theirs / (ours @ theirs)) < 1:
+            share = max(share, 1 - kept * np.linalg.norm(ours) / np.linalg.norm(nugget))
     return float(np.clip(share, 0, 1))

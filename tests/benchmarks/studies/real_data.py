@@ -78,7 +78,7 @@ def _false_alarms(found, kind, title):
 
 
 def run(quick):
-    null_runs, runs = (3, 2) if quick else (50, 25)
+    null_runs, runs = (3, 2) if quick else (150, 50)
     found = {name: _measure(name, null_runs, runs) for name in SETS}
     yield from _false_alarms(found, "planted", "Planted claims")
     yield from _false_alarms(found, "placebo", "Placebos")
