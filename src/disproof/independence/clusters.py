@@ -90,7 +90,9 @@ def across_found_groups(space: Workspace, claims: Sequence[Statement], records: 
     if not design.unconfirmed:
         return records
     within = records["p_value"].copy()
-    between = np.array([_between(space, claim) if p_value >= 0 else 1.0 for claim, p_value in zip(claims, within)])
+    between = np.array(
+        [_between(space, claim, p_value) if p_value >= 0 else 1.0 for claim, p_value in zip(claims, within)]
+    )
     records["p_value"] = cauchy(np.column_stack([within, between]), _WITHIN_AND_BETWEEN)
     shared = between / _WITHIN_AND_BETWEEN[1] < within / _WITHIN_AND_BETWEEN[0]
     trait = (
@@ -131,19 +133,26 @@ def _rows_of(space: Workspace, name: Hashable) -> np.ndarray:
     return np.asarray(1.0 * (column.values == common[:, None]))
 
 
-def _between(space: Workspace, claim: Statement) -> float:
+def _between(space: Workspace, claim: Statement, within: float) -> float:
     """The p-value for "the groups' offsets in x and y are unrelated, given those in the conditioning columns".
 
     A line leaves curvature in the offsets, and a curve uses up a few groups, so both must show the relation.
     """
-    straight = _offsets_related(space, claim, linear=True)
-    return straight if straight > 0.3 or not claim[2] else max(straight, _offsets_related(space, claim, linear=False))
+    p_value = _offsets_related(space, claim, linear=True)
+    if p_value <= 0.3 and claim[2]:
+        p_value = max(p_value, _offsets_related(space, claim))
+        # Growing the fit is costly, so it is kept for where the offsets would decide the claim.
+        if p_value < min(within, _WORTH_CONFIRMING) and within > _WORTH_CONFIRMING**3:
+            p_value = max(p_value, _offsets_related(space, claim, targets=claim[:2]))
+    return p_value
 
 
-def _offsets_related(space: Workspace, claim: Statement, *, linear: bool) -> float:
+def _offsets_related(
+    space: Workspace, claim: Statement, *, linear: bool = False, targets: Sequence[Hashable] = ()
+) -> float:
     x, y, given = claim
     left, right = _rows_of(space, x), _rows_of(space, y)
-    residuals = partial_out(pooled(space), np.vstack([left, right]), given, targets=(x, y), linear=linear)[0]
+    residuals = partial_out(pooled(space), np.vstack([left, right]), given, targets=targets, linear=linear)[0]
     block = np.vstack([residuals, *(_rows_of(space, name) for name in given)])
     groupings, p_values = space.table.design.groupings, []
     for codes in space.table.design.unconfirmed:
