@@ -63,7 +63,8 @@ def needed_terms(space: Workspace, names: Sequence[Hashable], given: Given, upco
     if missing := [name for name in names if name not in known]:
         missing += [name for name in _next_few(upcoming, missing[0]) if name not in known and name not in missing]
         found = flexible_residuals(space, missing, given, 0, NO_TERMS)
-        learn_terms(space, given, found[0].fit, missing, found[0].unweighted(np.array([own.block[0] for own in found])))
+        clipped = found[0].unweighted(np.array([own.block[0] for own in found]))
+        learn_terms(space, given, found[0].fit, missing, clipped, np.array([own.fitted for own in found]))
     return NO_TERMS.union(*(known[name] for name in names))
 
 

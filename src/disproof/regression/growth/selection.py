@@ -45,12 +45,15 @@ class Noise(NamedTuple):
 
 
 def noise_of(space: Workspace, name: Hashable, fit: Projection, shard: int) -> Noise:
-    """A discrete column stands in by its first contrast."""
-    discrete = space.features(name).discrete
-    values = space.column_block(name, shard, "rank_basis" if discrete else "linear")[:1]
+    discrete, values = space.features(name).discrete, _values(space, name, shard)
     raw = fit.residuals(values)[0]
     whole = discrete or raw @ raw <= DETERMINED * len(raw)
     return Noise(raw if whole else fit.residuals(clipped_noise(fit, raw, values[0])[None])[0], raw, values[0] - raw)
+
+
+def _values(space: Workspace, name: Hashable, shard: int) -> np.ndarray:
+    """A discrete column stands in by its first contrast."""
+    return space.column_block(name, shard, "rank_basis" if space.features(name).discrete else "linear")[:1]
 
 
 def column_terms(space: Workspace, name: Hashable, given: Given) -> Terms:
@@ -58,14 +61,11 @@ def column_terms(space: Workspace, name: Hashable, given: Given) -> Terms:
     known = known_terms(space, given)
     if name not in known:
         fit = fit_with(space, given, 0)
-        flat = space.table.columns[name].constant or not _can_grow(fit)
-        learn_terms(
-            space,
-            given,
-            fit,
-            [name],
-            np.zeros((1, fit.n_rows)) if flat else noise_of(space, name, fit, 0).clipped[None],
-        )
+        if space.table.columns[name].constant or not _can_grow(fit):
+            known[name] = NO_TERMS
+        else:
+            own = noise_of(space, name, fit, 0)
+            learn_terms(space, given, fit, [name], own.clipped[None], own.fitted[None])
     return known[name]
 
 
@@ -74,24 +74,30 @@ def known_terms(space: Workspace, given: Given) -> dict[Hashable, Terms]:
 
 
 def learn_terms(
-    space: Workspace, given: Given, fit: Projection, names: Sequence[Hashable], clipped: np.ndarray
+    space: Workspace,
+    given: Given,
+    fit: Projection,
+    names: Sequence[Hashable],
+    clipped: np.ndarray,
+    fitted: np.ndarray,
 ) -> None:
-    """Add columns to the `known_terms`, from their `Noise.clipped` under the starting `fit` on the first shard."""
+    """Add columns to the `known_terms`, from their `Noise` under the starting `fit` on the first shard."""
     level = _levels(_PLAIN_LEVEL / _ROUGH, _LEAST_SHARE * fit.n_rows)[1]
     shown = _offers(space, given, 0).plainly_misfit(fit, clipped, level) if _can_grow(fit) else repeat(False)
     known = known_terms(space, given)
-    for name, misfit in zip(names, shown):
-        if name not in known:
-            known[name] = _grow(space, name, given, fit) if misfit else NO_TERMS
+    for name, misfit, left, part in zip(names, shown, clipped, fitted):
+        if name not in known and misfit:
+            known[name] = _grow(space, name, given, fit, Noise(left, _values(space, name, 0)[0] - part, part))
+        known.setdefault(name, NO_TERMS)
 
 
-def _grow(space: Workspace, name: Hashable, given: Given, fit: Projection) -> Terms:
+def _grow(space: Workspace, name: Hashable, given: Given, fit: Projection, first: Noise) -> Terms:
     offers, terms = _offers(space, given, 0), NO_TERMS
     pending: list[Offer] = []
     last: Mapping[Term, float] = {}
     level, rough = _levels(_LEVEL, _LEAST_SHARE * fit.n_rows)
     for _ in range(_MOST_ROUNDS):
-        own, new = noise_of(space, name, fit, 0), {}
+        own, new = noise_of(space, name, fit, 0) if terms else first, {}
         if (energy := own.raw @ own.raw) <= DETERMINED * fit.n_rows:
             break
         # Clipping hides a ratio or product of skewed columns, whose residuals are its few largest values.
