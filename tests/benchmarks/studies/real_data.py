@@ -25,6 +25,12 @@ from disproof.options import seeded_globals
 
 TITLE = "Published data"
 Z = 3.5
+_CAUSES = {
+    "planted": "In a short series, the children share dozens of jumps in slow causes. What the fit misses then looks "
+    "like a dependence, often at a lag, where no rough surface is taken off.",
+    "placebo": "The set is sorted by one of its columns. Beside a column that drifts, that cannot be told from a table "
+    "which is sorted by a cause.",
+}
 PEERS = ("fisherz", "rcit")
 
 
@@ -73,7 +79,8 @@ def _false_alarms(found, kind, title):
     pooled = np.concatenate([own[kind] for own in found.values()])
     yield rate(f"{title}: false alarms, pooled", pooled == "rejected", at_most=0.075)
     worst = max(found, key=lambda name: np.mean(found[name][kind] == "rejected"))
-    yield rate(f"{title}: false alarms on the worst set, {worst}", found[worst][kind] == "rejected", at_most=0.12)
+    what = f"{title}: false alarms on the worst set, {worst}"
+    yield rate(what, found[worst][kind] == "rejected", at_most=0.12, cause=_CAUSES[kind])
     yield rate(f"{title}: untestable", pooled == "untestable")
 
 

@@ -92,8 +92,8 @@ class Equation:
             codes = range(1, count) if (count := len(columns[name].levels or ())) <= _MOST_DUMMIES else ()
             shapes = [np.where(np.isnan(values), np.nan, values == code) for code in codes] if count else [values]
             series += [(name, standardised(Column(name, shape))[0]) for shape in shapes]
-        if (curve := curved_part(self.space, self.lever, self.confounders)) is not None:
-            series.append((self.confounders[0], standardised(Column(None, curve))[0]))
+        if bend := curved_part(self.space, self.lever, self.confounders):
+            series.append((self.confounders[0], standardised(Column(None, bend.curve))[0]))
         return series
 
     @cached_property
@@ -233,19 +233,26 @@ class Equation:
         return Identified(readings, notes=(Note("from_rest", _FROM_REST, before=before),))
 
 
-def curved_part(space: Workspace, name: Hashable, given: Given) -> np.ndarray | None:
-    """The part of a column that follows `given` in no straight line, in its own units, if there is such a part."""
+class Bend(NamedTuple):
+    """A `curve` in its column's units, and the share of that column's variance `left` after the whole fit."""
+
+    curve: np.ndarray
+    left: float
+
+
+def curved_part(space: Workspace, name: Hashable, given: Given) -> Bend | None:
+    """The part of a column that follows `given` in no straight line, if there is such a part."""
     usable = space.table.usable((name, *given))
     rows = slice(None) if usable is None else usable
     whole = Workspace(space.table.take(rows, (name, *given)))
     if not given or any(column.constant for column in whole.table.columns.values()):
         return None
     values = whole.features(name).values[None]
-    (curved,), _ = partial_out(whole, values, given, targets=(name,))
+    (curved,), dof = partial_out(whole, values, given, targets=(name,))
     numbers = tuple(other for other in given if not whole.table.columns[other].categorical)
     (straight,), _ = partial_out(whole, values, numbers, linear=True)
     if curved @ curved > 0.97 * (straight @ straight):
         return None
     curve = np.full(space.n_rows, np.nan)
     curve[rows] = (straight - curved) * standardised(whole.table.columns[name])[1]
-    return curve
+    return Bend(curve, float(curved @ curved) / max(dof, 1))

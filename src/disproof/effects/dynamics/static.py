@@ -10,13 +10,14 @@ from disproof.effects.dynamics.call import equation_for, numeric_space
 from disproof.effects.dynamics.delays import delayed_inputs
 from disproof.effects.dynamics.feedback import feedback_in
 from disproof.effects.dynamics.identification import Equation, curved_part
-from disproof.independence import acts_at_once, is_log
+from disproof.independence import acts_at_once, fit_past, is_log
 from disproof.notes import Note
 from disproof.parallel import single_threaded
 from disproof.regression import Given, Workspace
 from disproof.study import Study
 from disproof.table import Column
 
+_AS_WELL = 4.0  # times the variance that lags leave
 _DELAYED = "the effect of {cause} on {outcome} is spread over later rows, which a slope within rows leaves out"
 
 
@@ -35,14 +36,13 @@ def static_obstacle(study: Study, treatment: Hashable, outcome: Hashable, given:
         if found is None or found.code == "controllers_law" or equation is None or not is_log(space):
             return found
         # Both searches would let lags stand in for a curve or a jump in a slow cause, so they must do without those.
-        curves = {
-            treatment: curved_part(space, treatment, equation.confounders),
-            outcome: curved_part(space, outcome, (treatment, *equation.inputs)),
-        }
-        columns = space.table.columns
-        straight = [Column(name, columns[name].values - own) for name, own in curves.items() if own is not None]
-        if not straight:
+        inputs = (treatment, *equation.inputs)
+        bend, past = curved_part(space, outcome, inputs), fit_past(space, outcome, inputs, curved=False)
+        # On a short log a curve can also stand in for lags, but then it foretells the outcome far less well.
+        if bend is None or past is None or bend.left > _AS_WELL * past.sum_of_squares / past.fit.residual_dof:
             return found
+        bends = {treatment: curved_part(space, treatment, equation.confounders), outcome: bend}
+        straight = [Column(name, space.table.columns[name].values - own.curve) for name, own in bends.items() if own]
         space = Workspace(space.table.with_columns(*straight))
         return found if _obstacle(space, graph, treatment, outcome, replace(equation, space=space)) else None
 
