@@ -123,7 +123,7 @@ def without_surface(
 
     Both are on the rows of `shard`, and carry the root of the rows' weights. A slope on `left` keeps its size.
     """
-    if fit_with(space, given, shard, terms).residual_dof < _LEAST_DOF:
+    if not given or fit_with(space, given, shard, terms).residual_dof < _LEAST_DOF:
         return left
     surface = space.recall(("surface", given, shard, terms), lambda: _Surface(space, given, shard, terms))
     pair = surface.residuals(np.array([left, right]))
