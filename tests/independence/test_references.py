@@ -94,6 +94,13 @@ def test_gcm_is_dowhys_on_the_same_residuals():
     assert outcome(data, GCM(predicts_zero)).p_value[0] == pytest.approx(expected, rel=1e-6)
 
 
+def test_gcm_statistic_has_unit_variance_given_many_columns():
+    tables = np.random.default_rng(0).normal(size=(400, 400, 6))
+    claim = ("x", "y", tuple("abcd"))
+    scores = [outcome(pd.DataFrame(rows, columns=list("xyabcd")), GCM(), claim).statistic[0] for rows in tables]
+    assert np.mean(np.square(scores)) == pytest.approx(1, abs=0.15)
+
+
 def test_gcm_takes_a_classifier_for_labels():
     from sklearn.linear_model import LinearRegression, LogisticRegression
 

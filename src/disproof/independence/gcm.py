@@ -1,4 +1,4 @@
-"""The generalised covariance measure, cross-fitted with any scikit-learn learner."""
+"""The generalised covariance measure (Shah and Peters 2020), with our own fit or any scikit-learn learner."""
 
 from __future__ import annotations
 
@@ -11,27 +11,18 @@ import numpy as np
 
 from disproof.independence.base import Haste, IndependenceTest
 from disproof.independence.outcomes import Statement, blank_records
-from disproof.independence.residual_features import Residuals, one_by_one, plain_residuals
+from disproof.independence.residual_features import Residuals, plain_residuals
 from disproof.independence.scores import score_claims
 from disproof.obstacles import Obstacle
 from disproof.options import check_count
-from disproof.regression import (
-    DETERMINED,
-    CrossFit,
-    Given,
-    Workspace,
-    design_matrix,
-    fold_rows,
-    grown_terms,
-    linear_fit,
-)
+from disproof.regression import DETERMINED, Given, Terms, Workspace, fit_with, fold_rows, grown_terms, linear_fit
 
 _LEAST_ROWS_PER_FOLD = 4
 
 
 @dataclass(frozen=True)
 class GCM(IndependenceTest):
-    """Tests whether two columns' out-of-fold residuals are correlated.
+    """Tests whether two columns' residuals are correlated.
 
     It is only as good as its learners: errors that both regressions share read as dependence. It is
     blind to dependence that leaves the conditional covariance zero.
@@ -40,7 +31,7 @@ class GCM(IndependenceTest):
     ----------
     learner : scikit-learn regressor, optional
         Cloned for every fit. It is trained on all rows outside the fold, however many. The default is least
-        squares on the basis that the default test grows.
+        squares, without folds, on the basis that the default test grows.
     classifier : scikit-learn classifier with ``predict_proba``, optional
         For categorical columns. By default `learner` is fitted to their contrasts.
     folds : int
@@ -69,7 +60,7 @@ class GCM(IndependenceTest):
             return records
         if self.learner is not None and len(space.shards) > 1:
             space = space.keep("unsharded", partial(Workspace, space.table, space.seed, shard_rows=space.n_rows))
-        for scores in score_claims(space, claims, one_by_one("gcm", self._residuals)):
+        for scores in score_claims(space, claims, self._pair):
             if scores.pairing.sizes[0] > 1 or any(
                 space.features(name).discrete for name in claims[scores.claims[0]][:2]
             ):
@@ -82,7 +73,17 @@ class GCM(IndependenceTest):
             records[scores.claims] = found
         return records
 
-    def _residuals(self, space: Workspace, name: Hashable, given: Given, shard: int) -> Residuals:
+    def _pair(
+        self, space: Workspace, x: Hashable, y: Hashable, given: Given, shard: int
+    ) -> tuple[Residuals, Residuals]:
+        terms = grown_terms(space, given, (x, y) if self.learner is None else ())
+        left, right = (
+            space.recall(("gcm", name, given, shard, terms), partial(self._residuals, space, name, given, shard, terms))
+            for name in (x, y)
+        )
+        return left, right
+
+    def _residuals(self, space: Workspace, name: Hashable, given: Given, shard: int, terms: Terms) -> Residuals:
         targets, means = space.column_block(name, shard, "whole"), linear_fit(space, (), shard)
         linear = linear_fit(space, given, shard).residuals(targets)
         discrete = space.features(name).discrete
@@ -90,29 +91,20 @@ class GCM(IndependenceTest):
         if not given or np.mean(linear**2) <= DETERMINED:
             return plain_residuals(linear, means, discrete=discrete)
         if self.learner is None and not (discrete and self.classifier is not None):
-            left = self._default_residuals(space, name, given, shard, means.residuals(targets))
-        else:
-            inputs = np.vstack([space.column_block(other, shard, "linear") for other in given])
-            if means.cells is not None:
-                inputs = np.vstack([inputs, means.residuals(inputs)])
-            left = targets.copy()
-            for train, test in fold_rows(space, shard, self.folds):
-                if means.weights is not None:
-                    # Not every learner takes weights, but any can be given rows in proportion to them.
-                    chances = means.weights[train] / means.weights[train].sum()
-                    train = np.random.default_rng(space.seed).choice(train, len(train), p=chances)
-                left[:, test] -= self._predict(space, name, shard, inputs.T, train, test)
+            # No folds: with so many functions, held-out errors are correlated, which the variance would miss.
+            fit = fit_with(space, given, shard, terms)
+            return plain_residuals(fit.residuals(targets), fit, discrete=discrete)
+        inputs = np.vstack([space.column_block(other, shard, "linear") for other in given])
+        if means.cells is not None:
+            inputs = np.vstack([inputs, means.residuals(inputs)])
+        left = targets.copy()
+        for train, test in fold_rows(space, shard, self.folds):
+            if means.weights is not None:
+                # Not every learner takes weights, but any can be given rows in proportion to them.
+                chances = means.weights[train] / means.weights[train].sum()
+                train = np.random.default_rng(space.seed).choice(train, len(train), p=chances)
+            left[:, test] -= self._predict(space, name, shard, inputs.T, train, test)
         return plain_residuals(left if means.cells is None else means.residuals(left), means, discrete=discrete)
-
-    def _default_residuals(
-        self, space: Workspace, name: Hashable, given: Given, shard: int, centred: np.ndarray
-    ) -> np.ndarray:
-        def fit() -> CrossFit:
-            basis = linear_fit(space, (), shard).residuals(design_matrix(space, given, [name], shard))
-            return CrossFit(space, shard, basis, self.folds)
-
-        key = "cross-fit", given, shard, self.folds, grown_terms(space, given, [name])
-        return centred - space.recall(key, fit).predict(centred)
 
     def _predict(
         self, space: Workspace, name: Hashable, shard: int, inputs: np.ndarray, train: np.ndarray, test: np.ndarray

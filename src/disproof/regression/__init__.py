@@ -5,7 +5,7 @@ from disproof.regression.conditioning import Given, flexible_basis, joint_cells
 from disproof.regression.features import COARSE_CONTRASTS, RANK_DEGREE, Features
 from disproof.regression.fits import NO_TERMS, fit_with, linear_fit
 from disproof.regression.flexible import design_matrix, flexible_fit, grown_terms, misfit, partial_out, remainder, slack
-from disproof.regression.folds import CrossFit, fold_rows
+from disproof.regression.folds import fold_rows
 from disproof.regression.growth import known_terms, learn_terms, noise_of, shared_terms
 from disproof.regression.least_squares import DETERMINED, Projection, ones, whitener
 from disproof.regression.long_rows import projection_on
@@ -24,7 +24,6 @@ __all__ = [
     "STRETCH_ROWS",
     "SURVEY",
     "UNSEEN",
-    "CrossFit",
     "Features",
     "Given",
     "Partition",

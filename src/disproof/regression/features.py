@@ -43,12 +43,12 @@ class Features:
             codes = self.column.values.astype(np.int32)
             return codes, np.bincount(codes)
         order = np.argsort(self.column.values)
-        ordered = self.column.values[order]
+        ordered = self.column.values.take(order)
         starts = np.empty(self.n_rows, bool)
         starts[0], starts[1:] = True, ordered[1:] != ordered[:-1]
         codes = np.empty(self.n_rows, np.int32)
-        codes[order] = np.cumsum(starts) - 1
-        return codes, np.bincount(codes).astype(np.int32)
+        codes[order] = np.cumsum(starts, dtype=np.int32) - 1
+        return codes, np.diff(np.append(np.flatnonzero(starts), self.n_rows)).astype(np.int32)
 
     @cached_property
     def codes(self) -> np.ndarray:
@@ -130,7 +130,7 @@ class Features:
             return self.contrasts(rows)
         if self._untied is not None:
             return self._untied.every_rank_basis.take(self.codes[rows], axis=1)
-        return self._polynomials(self._level_scores[self.codes[rows]])
+        return self._polynomials(self._level_scores.take(self.codes[rows]))
 
     @cached_property
     def _untied(self) -> Features | None:

@@ -41,7 +41,6 @@ class CrossFit:
         self.root = np.ones(basis.shape[1]) if (weights := space.weights(shard)) is None else np.sqrt(weights)
         self.scaled = self.basis if weights is None else self.basis * self.root
         self.folds = list(fold_rows(space, shard, count))
-        self.nbytes = 2 * self.basis.nbytes
         gram, self._factors = self.scaled @ self.scaled.T, []
         for train, _ in self.folds:
             unseen = np.delete(self.scaled, train, axis=1)
@@ -52,13 +51,6 @@ class CrossFit:
         known = np.zeros(scaled.shape)
         known[:, self.folds[fold][0]] = scaled[:, self.folds[fold][0]]
         return np.asarray(linalg.cho_solve(self._factors[fold], self.scaled @ known.T, check_finite=False).T)
-
-    def predict(self, targets: np.ndarray) -> np.ndarray:
-        """Each row of `targets`, predicted out of fold."""
-        predicted = np.empty(targets.shape)
-        for fold, (_, test) in enumerate(self.folds):
-            predicted[:, test] = (self.solve(fold, targets * self.root) @ self.basis)[:, test]
-        return believable(predicted, targets)
 
 
 def steadied(gram: np.ndarray, whole: np.ndarray) -> np.ndarray:

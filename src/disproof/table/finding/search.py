@@ -141,14 +141,14 @@ class Search:
         units = design.groupings[-1]
         rest, count = without_means(self._scores, *design.groupings), units.max() + 1
         stored = lag_one(rest)
-        in_series = stored > FAINT / 2 and not in_blocks(units) and stored > lag_one(rest[:, order]) + FAINT
+        in_series = stored > FAINT / 2 and not in_blocks(units) and stored > lag_one(rest.take(order, 1)) + FAINT
         if in_series and (count <= _DAYS_IN_A_MONTH or stored > 1 - rest.var()) and lasting(rest, self._needed).any():
             return None  # the hours or weekdays of a series
         clock = self._clock_within(units, order)
         if clock is not None:
             order, design = arrange(replace(design, clock=clock.values), codes)
         moving: tuple[Hashable, ...] = ()
-        if are_long(units) and np.sort(autocorrelations(rest[:, order], LAGS).max(axis=1))[-self._needed] > FAINT:
+        if are_long(units) and np.sort(autocorrelations(rest.take(order, 1), LAGS).max(axis=1))[-self._needed] > FAINT:
             moving = serial_within_clusters([column.take(order) for column in self._nodes], design.take(order))
         if not centres_safely([column.name for column in self._all_nodes], codes):
             design = replace(design, clusters=None)
