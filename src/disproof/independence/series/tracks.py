@@ -88,8 +88,10 @@ class Track:
                 moving_average(values - values.mean(), max(length / _ROWS_PER_LEVEL[True], _WANDERING)).var()
                 > values.var() / 2
             )
-            memory = max(length / _ROWS_PER_LEVEL[bool(wanders)], 5)
-            self._series[shape, -1] = (values - moving_average(values, memory))[0]
+            wanted = max(length / _ROWS_PER_LEVEL[bool(wanders)], 5)
+            # Only a span that the fits hold cancels in a near copy of a fitted column. Another leaves a slow wave.
+            memory = min(memories(self.timeline), key=lambda span: abs(np.log(span / wanted)))
+            self._series[shape, -1] = values[0] - (1 if wanders else 0.6) * self.series(shape, memory)
         return self._series[shape, -1]
 
     def innovation(self, shape: int = 0) -> np.ndarray:
