@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 from simulators import fits, logs, ordinary
+from simulators.plant import make_plant
 from support import shared_path
 
 import disproof
 from disproof.independence import Engine
 from disproof.independence.series import fit_past, is_log, left_in_time, precedence
-from disproof.independence.series.scores import variance_inflation
+from disproof.independence.series.scores import one_way, variance_inflation
 from disproof.regression import Workspace
 from disproof.table import read_table
 
@@ -33,6 +34,26 @@ def test_true_graphs_pass_and_one_missing_arrow_fails(name):
     true, false = make(rng(), 0), make(rng(), 1.5 * leak)
     assert disproof.test_graph(true.graph, true.data, alpha=0.005, **true.options).verdict == "not rejected"
     assert disproof.test_graph(false.graph, false.data, alpha=0.005, **false.options).rejected
+
+
+@pytest.mark.parametrize(("name", "seed"), [("curves_under_slow_noise", 35), ("daily_cycles", 116)])
+def test_curves_and_cycles_that_straight_lags_hide_are_no_fault(name, seed):
+    world = logs.CASES[name][1](np.random.default_rng(seed), 0)
+    assert disproof.test_graph(world.graph, world.data).verdict == "not rejected"
+
+
+@pytest.mark.parametrize("seed", [26, 34, 41, 65])
+def test_a_near_copy_of_a_given_series_leads_nothing(seed):
+    plant = make_plant(seed, persistence=0.9)
+    assert disproof.test_graph(plant.graph, plant.data).verdict == "not rejected"
+
+
+def test_a_second_look_never_adds_to_the_evidence():
+    data = make_plant(144, 1000, persistence=0.9).data[["ore_grade", "tariff"]]
+    past = fit_past(space_of(data), "ore_grade", ())
+    first, second = (one_way(past, "tariff", present=True, curved=True, second_look=look) for look in (False, True))
+    assert first.p_value < 0.05
+    assert second.p_value >= first.p_value
 
 
 def test_time_false_keeps_the_textbook_reading():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +18,8 @@ _LEVEL = 0.003
 _TRIAL_ROWS = 8000
 _LONGEST_ECHO = 2000
 
+Lags = Mapping[Hashable, int]
+
 
 def with_shared_fit(past: Past, regressor: np.ndarray, rivals: Sequence[tuple[np.ndarray, int]]) -> Past:
     """`past` with the default test's basis in each column at its dead time, if that explains more of y.
@@ -26,39 +28,51 @@ def with_shared_fit(past: Past, regressor: np.ndarray, rivals: Sequence[tuple[np
     or on a short log it would take up x's real effect. Slow noise echoes whatever drives y, so the basis also
     enters one step later, and through the filter that y's own past is fitted with.
     """
+    delayed, present = _dead_times(past), {name: int(not past.sees_present(name)) for name in past.lags}
+    # Dead times come from straight lines, and are mere chance for a column that acts only through a curve.
+    if present != delayed and not any(lag for _, lag in rivals):
+        past = _with_basis(past, regressor, rivals, present)
+    return _with_basis(past, regressor, rivals, delayed)
+
+
+def _with_basis(past: Past, regressor: np.ndarray, rivals: Sequence[tuple[np.ndarray, int]], lags: Lags) -> Past:
     if len(past.slots) > 2 * _TRIAL_ROWS:
         # A curve biases the test only if both sides have it, so the start of a long log can rule that out.
         start = past.on_rows(past.slots[:_TRIAL_ROWS])
-        basis = _basis(start, regressor)
+        basis = _basis(start, regressor, lags)
         if _grown(start, basis, rivals) is start and not _follows(start, regressor, basis):
             return past
-    return _grown(past, _basis(past, regressor), rivals)
+    return _grown(past, _basis(past, regressor, lags), rivals)
 
 
 def misfit_left(past: Past, regressor: np.ndarray) -> float:
     """The share of the innovations' correlation with a residual `regressor` that unfitted curves may explain."""
-    space, given = _lag_columns(past, past.on_grid(regressor))
+    space, given = _lag_columns(past, past.on_grid(regressor), _dead_times(past))
     rows = space.rows(SURVEY)
     left, right = (space.table.columns[name].values[rows] for name in "yx")
     return misfit_share(space, given, left, right) if given else 0.0
 
 
-def _lag_columns(past: Past, regressor: np.ndarray) -> tuple[Workspace, Given]:
-    """Each fitted column at its dead time, beside the innovations "y" and the regressor "x"; and their names."""
+def _dead_times(past: Past) -> Lags:
+    return {name: past.dead_time(name) or int(not past.sees_present(name)) for name in past.lags}
+
+
+def _lag_columns(past: Past, regressor: np.ndarray, lags: Lags) -> tuple[Workspace, Given]:
+    """Each fitted column at its lag, beside the innovations "y" and the regressor "x"; and their names."""
     start, end = past.timeline.margin, past.slots[-1] + 1
     columns = []
-    for place, name in enumerate(dict.fromkeys(term.name for term in past.terms)):
+    for place, name in enumerate(lags):
         column = track_of(past.space, name).column
-        lag = (past.dead_time(name) or int(not past.sees_present(name))) if column.calendar is None else 0
+        lag = lags[name] if column.calendar is None else 0
         columns.append(replace(column.take(slice(start - lag, end - lag)), name=place))
     given = tuple(column.name for column in columns if not column.constant)
     columns += [Column("y", past.on_grid(past.innovations)[start:end]), Column("x", regressor[start:end])]
     return Workspace(Table({column.name: column for column in columns}, np.arange(end - start)), past.space.seed), given
 
 
-def _basis(past: Past, regressor: np.ndarray) -> np.ndarray:
+def _basis(past: Past, regressor: np.ndarray, lags: Lags) -> np.ndarray:
     """Functions of the fitted columns on the grid, up to the last fitted row."""
-    space, given = _lag_columns(past, regressor)
+    space, given = _lag_columns(past, regressor, lags)
     if (dated := with_calendar(past.space)) is not past.space:
         # Slopes by weekday are only looked for where the weekday itself shows.
         values = track_of(dated, past.name).series(past.shape)[past.timeline.margin :][: space.n_rows]

@@ -196,6 +196,19 @@ class Past:
         """The fit with the lines that `residual` has, or itself."""
         return self.widened(cycles=spectral_lines(residual.spectrum, self.cycles)) if self.own.fresh is None else self
 
+    def with_cycles_of(self, other: Hashable) -> Past:
+        """The fit with the lines that this column or an `other` has on its own, or itself.
+
+        The lags of a fitted column with the same cycle imitate it well enough to hide it from the residuals.
+        """
+        lines = list(self.cycles)
+        for name in (self.name, other) if self.own.fresh is None else ():
+            alone = fit_past(self.space, name, ())
+            for line in alone.cycles if alone else ():
+                if all(abs(line - known) * len(self.slots) > 1 for known in lines):
+                    lines.append(line)
+        return self.widened(cycles=lines[len(self.cycles) :])
+
     def with_period(self) -> Past:
         """The fit with a mean for each phase, if the innovations repeat after a whole number of steps; or itself."""
         if self.period or self.own.fresh is not None or self.timeline.series[-1]:

@@ -82,14 +82,15 @@ def one_way(past: Past, x: Hashable, *, present: bool, curved: bool, second_look
     clearest = first.clearest()
     residual = Residual(past.on_grid(clearest))
     rivals = [(candidate.series, candidate.lag) for candidate in first.used]
-    wider = past.with_cycles(residual)
+    wider = past.with_cycles_of(x).with_cycles(residual)
     longer = wider.widened(past.asked_for(residual, curved=False))
     wider = longer if longer.gain_over(wider, rivals) < _FAINT_LEVEL else wider
     if curved:
         wider = with_shared_fit(wider, past.on_grid(clearest), rivals)
     if (second := first if wider is past else _score(wider, candidates)) is None:
         return None
-    found = second.finding
+    # The new regressors were chosen with an eye on the first result, so they may excuse it but not add to it.
+    found = max(second.finding, first.finding, key=lambda finding: finding.p_value)
     # Rows that are alike are often next in time, so a dependence at a lag would itself look like misfit.
     if curved and found.p_value < SUSPICIOUS and not found.lag and (share := misfit_left(wider, second.clearest())):
         z = -special.ndtri(found.p_value / 2) * (1 - share)

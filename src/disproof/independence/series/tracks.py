@@ -17,6 +17,7 @@ from disproof.variance import accumulated
 _MEMORIES = (3, 9, 27, 81, 243)
 _ROWS_PER_MEMORY = 12
 _ROWS_PER_LEVEL = {False: 8, True: 80}  # by whether the series wanders
+_SLOW_SHARE = {False: 0.6, True: 1.0}  # of its slow average that it loses
 _WANDERING = 15  # steps of memory, at the least
 _LEAST_REFRESHES = 12
 _UNBROKEN = 0.7
@@ -84,14 +85,14 @@ class Track:
         """A shape less its slow average. The level of a series that wanders would fit any other that does."""
         if (shape, -1) not in self._series:
             values, length = self._shapes[shape : shape + 1], self.timeline.length
-            wanders = (
+            wanders = bool(
                 moving_average(values - values.mean(), max(length / _ROWS_PER_LEVEL[True], _WANDERING)).var()
                 > values.var() / 2
             )
-            wanted = max(length / _ROWS_PER_LEVEL[bool(wanders)], 5)
+            wanted = max(length / _ROWS_PER_LEVEL[wanders], 5)
             # Only a span that the fits hold cancels in a near copy of a fitted column. Another leaves a slow wave.
             memory = min(memories(self.timeline), key=lambda span: abs(np.log(span / wanted)))
-            self._series[shape, -1] = values[0] - (1 if wanders else 0.6) * self.series(shape, memory)
+            self._series[shape, -1] = values[0] - _SLOW_SHARE[wanders] * self.series(shape, memory)
         return self._series[shape, -1]
 
     def innovation(self, shape: int = 0) -> np.ndarray:
