@@ -26,8 +26,8 @@ from disproof.options import seeded_globals
 TITLE = "Published data"
 Z = 3.5
 _CAUSES = {
-    "planted": "In a short series, the children share dozens of jumps in slow causes. What the fit misses then looks "
-    "like a dependence, often at a lag, where no rough surface is taken off.",
+    "planted": "The children share dozens of jumps, each too small to find. What the fit misses looks like a "
+    "dependence.",
     "placebo": "The set is sorted by one of its columns. Beside a column that drifts, that cannot be told from a table "
     "which is sorted by a cause.",
 }
@@ -85,7 +85,8 @@ def _false_alarms(found, kind, title):
 
 
 def run(quick):
-    null_runs, runs = (3, 2) if quick else (150, 50)
+    # With fewer runs, the worst of 22 sets is mostly the unluckiest.
+    null_runs, runs = (3, 2) if quick else (400, 50)
     found = {name: _measure(name, null_runs, runs) for name in SETS}
     yield from _false_alarms(found, "planted", "Planted claims")
     yield from _false_alarms(found, "placebo", "Placebos")
