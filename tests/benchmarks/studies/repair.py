@@ -24,8 +24,9 @@ def world(family, seed, omit=0.0):
 
 
 def distance(one, other):
-    differing = set(as_graph(one).cpdag().edges) ^ set(as_graph(other).cpdag().edges)
-    return len({frozenset(edge[::2]) for edge in differing})
+    # Now and then the rows pass for a series, and an edit closes a loop. That has no CPDAG, and counts as drawn.
+    ours, theirs = (set((own if own.loops else own.cpdag()).edges) for own in map(as_graph, (one, other)))
+    return len({frozenset(edge[::2]) for edge in ours ^ theirs})
 
 
 def planted(graph, error, rng):
@@ -77,7 +78,8 @@ def distances(family, seed):
     repaired = repair(wrong, truth.data).repaired
     # A hidden cause has no place in a CPDAG, so each counts as one more difference.
     arrows = [edge for edge in repaired.edges if edge[1] == "->"]
-    left = distance(repaired.replace(edges=arrows, kind="dag"), truth.graph) + len(repaired.edges) - len(arrows)
+    directed = repaired.replace(edges=arrows, kind="cyclic" if repaired.loops else "dag")
+    left = distance(directed, truth.graph) + len(repaired.edges) - len(arrows)
     return distance(wrong, truth.graph), left
 
 
