@@ -69,7 +69,7 @@ def _rates(studies):
         (
             "Power: published tables",
             first("real_data", "Planted arrows: found"),
-            first("real_data", "Planted arrows: lead", "we lead by {} where a peer keeps false alarms low"),
+            first("real_data", "Planted arrows: lead", "ours less the best with few false alarms: {}"),
         ),
         (
             "Power: curved time series",
