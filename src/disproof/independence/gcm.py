@@ -11,7 +11,7 @@ import numpy as np
 
 from disproof.independence.base import Haste, IndependenceTest
 from disproof.independence.outcomes import Statement, blank_records
-from disproof.independence.residual_features import Residuals, plain_residuals
+from disproof.independence.residual_features import Residuals, one_by_one, plain_residuals
 from disproof.independence.scores import score_claims
 from disproof.obstacles import Obstacle
 from disproof.options import check_count
@@ -77,11 +77,7 @@ class GCM(IndependenceTest):
         self, space: Workspace, x: Hashable, y: Hashable, given: Given, shard: int
     ) -> tuple[Residuals, Residuals]:
         terms = grown_terms(space, given, (x, y) if self.learner is None else ())
-        left, right = (
-            space.recall(("gcm", name, given, shard, terms), partial(self._residuals, space, name, given, shard, terms))
-            for name in (x, y)
-        )
-        return left, right
+        return one_by_one(("gcm", terms), partial(self._residuals, terms=terms))(space, x, y, given, shard)
 
     def _residuals(self, space: Workspace, name: Hashable, given: Given, shard: int, terms: Terms) -> Residuals:
         targets, means = space.column_block(name, shard, "whole"), linear_fit(space, (), shard)

@@ -139,7 +139,7 @@ Residualiser = Callable[[Workspace, Hashable, Hashable, Given, int], tuple[Resid
 Pairer = Callable[[tuple[Span, ...], tuple[Span, ...]], Pairing]
 
 
-def one_by_one(label: str, residuals: Callable[[Workspace, Hashable, Given, int], Residuals]) -> Residualiser:
+def one_by_one(label: Hashable, residuals: Callable[[Workspace, Hashable, Given, int], Residuals]) -> Residualiser:
     """A residualiser that makes each column's `residuals` on their own, and recalls recent ones."""
 
     def pair(space: Workspace, x: Hashable, y: Hashable, given: Given, shard: int) -> tuple[Residuals, Residuals]:

@@ -22,13 +22,13 @@ Lags = Mapping[Hashable, int]
 
 
 def with_shared_fit(past: Past, regressor: np.ndarray, rivals: Sequence[tuple[np.ndarray, int]]) -> Past:
-    """`past` with the default test's basis in each column at its dead time, if that explains more of y.
+    """`past` with the default test's basis in each column, at its dead time or now, if that explains more of y.
 
     The basis grows on the innovations and on `regressor`. It must explain more than the `rivals` made from x do,
     or on a short log it would take up x's real effect. Slow noise echoes whatever drives y, so the basis also
     enters one step later, and through the filter that y's own past is fitted with.
     """
-    delayed, present = _dead_times(past), {name: int(not past.sees_present(name)) for name in past.lags}
+    delayed, present = _dead_times(past), _earliest_lags(past)
     # Dead times come from straight lines, and are mere chance for a column that acts only through a curve.
     if present != delayed and not any(lag for _, lag in rivals):
         past = _with_basis(past, regressor, rivals, present)
@@ -53,8 +53,12 @@ def misfit_left(past: Past, regressor: np.ndarray) -> float:
     return misfit_share(space, given, left, right) if given else 0.0
 
 
+def _earliest_lags(past: Past) -> Lags:
+    return {name: int(not past.sees_present(name)) for name in past.lags}
+
+
 def _dead_times(past: Past) -> Lags:
-    return {name: past.dead_time(name) or int(not past.sees_present(name)) for name in past.lags}
+    return {name: past.dead_time(name) or lag for name, lag in _earliest_lags(past).items()}
 
 
 def _lag_columns(past: Past, regressor: np.ndarray, lags: Lags) -> tuple[Workspace, Given]:
